@@ -1,0 +1,55 @@
+package repl
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+)
+
+// Each case is cells, and for each what it shows; "!" starts a part of the expected error.
+func TestCells(t *testing.T) {
+	for name, cells := range map[string][]string{
+		"state":          {"x := 2\nfunc f() int { return x*3 }\nf()", "6", "x++; f()", "9"},
+		"var from var":   {"var r = 1", "", "var s = r+1\ns", "2", "var (\na int\nb = s\n)\na+b", "2"},
+		"redeclare var":  {"x := 2\nfunc f() any { return x }", "", "x := x+1\nf()", "3", `x := "a"; f()`, "a"},
+		"redeclare func": {"func f() int {return 1}\nfunc g() int {return f()}", "", "func f() int {return 2}\ng()", "2"},
+		"redeclare type": {"type T struct{a int}\nfunc (t T) M() int {return 1}", "", "type T struct{a, b int}\nT{1,2}.b", "2", "T{}.M()", "1", "func (t T) M() int {return 5}\nT{}.M()", "5"},
+		"imports":        {`import "fmt"`, "", "import (\"fmt\"; \"math/rand/v2\")\nfmt.Sprint(rand.IntN(1))", "0", `import "os/exec"`, "!not available"},
+		"main":           {"package main\nvar n int\nfunc main() { n++ }", "", "n", "1", "n", "1"},
+		"later func":     {"y := f()\nfunc f() int {return 4}\ny", "4"},
+		"two results":    {`a, err := strconv.Atoi("4")`, "", "func f() int {return a}\nfunc g() int {return f()}\ng()", "4", `strconv.Atoi("5")`, "5", `strconv.Atoi("x")`, "!invalid syntax"},
+		"silent":         {"fmt.Println()", "", "func f() {}\nf()", "", "time.Sleep(1)", "", "x := 1", ""},
+		"headers":        {"s := 0; for i := 0; i < 3; i++ { s += i }; if v := s; v > 0 { s++ }; s", "4"},
+		"loop closures":  {"var fs []func() int\nfor i := range 3 { j := i; fs = append(fs, func() int { return i+j }) }\nfs[1]()", "2"},
+		"min max":        {"v := 1.5; max(0, v)", "1.5", "min(3, 1, 2)", "1", "max(1, 2.5)", "2.5", `min("b", "a")`, "a", "a := []float64{-2}; max(0, a[0]*2, math.Abs(v))", "1.5", "min(len(a), 4)", "1"},
+		"clear":          {"m := map[int]int{1:2}; clear(m); len(m)", "0"},
+		"uint64":         {"var u uint64 = 1<<63\nu", "9223372036854775808"},
+		"receive":        {"c := make(chan int, 1); c <- 3\nfunc f() int { return <-c }\nf()", "3"},
+		"stringer":       {"type T struct{}\nfunc (T) String() string {return \"t\"}\nT{}", "t"},
+		"generics":       {"slices.Contains([]int{1}, 1)", "true", "slices.Max([]int{1})", "!not available"},
+		"lacking":        {"p := new(3)", "!not available", "for i := range int64(3) { _ = i }", "!not available"},
+		"failed compile": {"x := 1", "", "x = 2\ny := 3\nb := nope", "!c:3:6: error: undefined: nope\nb := nope\n     ^", "x", "1", "y", "!undefined: y"},
+		"syntax":         {"x := 1\ny := )", "!c:2:6: error:"},
+		"panic place":    {"func f(a []int) int {\n\tb := 1\n\treturn a[b]\n}", "", "z := f(nil)", "!c:3:9: error:", "z", "!undefined", `panic("no")`, "!c:1:1: error: panic: no"},
+		"exit":           {"x := 1; os.Exit(3)", "!os.Exit(3)", "x", "1"},
+		"callbacks":      {"a := []int{3,1,2}; sort.Slice(a, func(i, j int) bool { return a[i] < a[j] }); a", "[1 2 3]", "f := func(x int) int {return x+1}", "", "f := func(x int) int {return x+2}\nf(1)", "3"},
+		"goroutines":     {"var wg sync.WaitGroup\nout := make([]int, 3)\nfor i := range 3 { wg.Add(1); go func() { defer wg.Done(); out[i] = i }() }\nwg.Wait()\nout", "[0 1 2]"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var out strings.Builder
+			r, err := New(&out, &out, nil)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for i := 0; i < len(cells); i += 2 {
+				values, err := r.Run(context.Background(), "c", cells[i])
+				got := strings.TrimSpace(fmt.Sprintln(values...))
+				want, fails := strings.CutPrefix(cells[i+1], "!")
+				if fails != (err != nil) || fails && !strings.Contains(err.Error(), want) || !fails && got != want {
+					t.Errorf("%q: got %q, %v; want %q", cells[i], got, err, cells[i+1])
+				}
+			}
+		})
+	}
+}
