@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"fhelab/internal/textfile"
 )
 
@@ -103,7 +105,7 @@ func readRows(text string, separator rune) ([]row, error) {
 			return nil, err
 		}
 		for i := range fields {
-			fields[i] = strings.TrimSpace(fields[i])
+			fields[i] = norm.NFC.String(strings.TrimSpace(fields[i]))
 		}
 		if line, _ := reader.FieldPos(0); filled(fields) > 0 && !strings.HasPrefix(fields[0], "# ") {
 			rows = append(rows, row{line, fields})
@@ -114,6 +116,16 @@ func readRows(text string, separator rune) ([]row, error) {
 func filled(fields []string) (n int) {
 	for _, f := range fields {
 		if f != "" {
+			n++
+		}
+	}
+	return n
+}
+
+// named counts the fields that could name a column.
+func named(fields []string) (n int) {
+	for _, f := range fields {
+		if strings.ContainsFunc(f, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
 			n++
 		}
 	}
@@ -153,7 +165,9 @@ func findTable(rows []row, hasHeader bool) (header []string, body []row, err err
 			return nil, nil, fmt.Errorf("line %d: the header has %d fields, but the rows have up to %d; if the commas are decimal marks, set Decimal",
 				above.line, len(above.fields), right)
 		}
-		header = above.fields[left:right]
+		if names := above.fields[left:right]; named(names) > named(header) { // a row of units does not replace it
+			header = names
+		}
 	}
 	for i, r := range body {
 		if len(r.fields) < right {

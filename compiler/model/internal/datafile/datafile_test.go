@@ -52,6 +52,7 @@ func TestLoad(t *testing.T) {
 		{"safetensors", safetensors("BF16", "\xc0\x3f"), "w [1] [1.5]"},
 		{"safetensors", safetensors("F16", "\x00\x3e"), "w [1] [1.5]"},
 		{"safetensors", safetensors("F8_E4M3", "\x00"), "not supported"},
+		{"csv", "a,b\nkg,-\n1,\u00e9\n2,e\u0301", "[1 0 2 0] [a b]"},
 		{"csv", "1,2\n3,4", "[2 2] [1 2 3 4] []"},
 		{"csv", "\ufeffResults;;\r\n;;\r\na;b;\r\n1,5;1.234,5;\r\n", "[1 2] [1.5 1234.5] [a b]"},
 		{"csv", "a,b,c\n\"$1,234.50\",(3),5%\n", "[1234.5 -3 0.05]"},

@@ -152,6 +152,7 @@ func (c *compiler) declare(group []*chunk) error {
 }
 
 func (c *compiler) addDeclarations(group []*chunk) error {
+	c.forgetInstances()
 	var text strings.Builder
 	for _, piece := range group {
 		text.WriteString(piece.text + "\n")
@@ -241,9 +242,7 @@ func (c *compiler) statement(piece *chunk, last bool) error {
 	case *ast.DeferStmt, *ast.ReturnStmt:
 		return c.errorAt(s.Pos(), "defer and return need a function around them")
 	default:
-		// Inside a function, the variables of a loop are its own rather than globals shared by all closures.
-		function := &ast.FuncLit{Type: &ast.FuncType{Func: s.Pos(), Params: &ast.FieldList{}}, Body: block(s)}
-		return c.add(block(&ast.ExprStmt{X: call(function)}))
+		return c.add(inFunction(s))
 	}
 }
 
@@ -258,6 +257,35 @@ func isSilent(e ast.Expr) bool {
 		slices.Contains([]string{"clear", "close", "copy", "delete", "panic", "print", "println"}, name)
 }
 
+// addDefinition takes `v, ok := m[k]` and its kin apart, since yaegi cannot type them outside a function.
+func (c *compiler) addDefinition(s ast.Stmt) error {
+	pair, ok := s.(*ast.AssignStmt)
+	if !ok || len(pair.Lhs) != 2 || len(pair.Rhs) != 1 {
+		return c.add(block(s))
+	}
+	if _, isCall := ast.Unparen(pair.Rhs[0]).(*ast.CallExpr); isCall {
+		return c.add(block(s))
+	}
+	before := len(c.units)
+	for i, value := range []ast.Expr{pair.Rhs[0], ident("false", s.Pos())} {
+		if name := pair.Lhs[i].(*ast.Ident).Name; name != "_" {
+			if err := c.add(block(assignment(pair.Lhs[i], token.DEFINE, value))); err != nil {
+				return err
+			}
+			settle(c.globals().get(name))
+		}
+	}
+	c.units = c.units[:before] // they were compiled for their types alone
+	pair.Tok = token.ASSIGN
+	return c.add(inFunction(pair))
+}
+
+// inFunction makes the variables of a statement its own, rather than globals shared by all closures.
+func inFunction(s ast.Stmt) *ast.BlockStmt {
+	function := &ast.FuncLit{Type: &ast.FuncType{Func: s.Pos(), Params: &ast.FieldList{}}, Body: block(s)}
+	return block(&ast.ExprStmt{X: call(function)})
+}
+
 // define declares variables under temporary names, so that the right side still sees the old ones.
 // One that keeps its type also keeps its storage, which earlier functions and closures refer to.
 func (c *compiler) define(s ast.Stmt, idents []*ast.Ident) error {
@@ -269,7 +297,7 @@ func (c *compiler) define(s ast.Stmt, idents []*ast.Ident) error {
 			id.Name = fmt.Sprintf("_%d_%s", c.temporaries, id.Name)
 		}
 	}
-	if err := c.add(block(s)); err != nil {
+	if err := c.addDefinition(s); err != nil {
 		return err
 	}
 	globals := c.globals()

@@ -130,6 +130,9 @@ func (s scope) save() (restore func()) {
 	}
 }
 
+// forgetInstances empties the cache of generic instances, which goes by name and would outlive a redeclaration.
+func (r *REPL) forgetInstances() { r.private("generic").Clear() }
+
 // runID is the counter that stops every frame made under another value.
 func (r *REPL) runID() *uint64 { return r.private("id").Addr().Interface().(*uint64) }
 

@@ -204,6 +204,9 @@ func describePanic(failure any) string {
 	if value, ok := failure.(reflect.Value); ok {
 		return fmt.Sprint("panic: ", value)
 	}
+	if err, ok := failure.(*reflect.ValueError); ok && err.Kind == reflect.Invalid {
+		return "runtime error: nil pointer dereference"
+	}
 	if err, ok := failure.(error); ok {
 		return err.Error()
 	}
