@@ -1,0 +1,97 @@
+package word
+
+import "math/bits"
+
+// DivRem divides, rounding toward zero. Division by zero gives some value: a circuit cannot stop.
+func (g *Graph) DivRem(a, b Word, signed bool) (quotient, remainder Word) {
+	if !signed {
+		return g.divideUnsigned(a, b)
+	}
+	zero := g.Const(0, a.Width)
+	aNegative, bNegative := g.Less(a, zero, true), g.Less(b, zero, true)
+	quotient, remainder = g.divideUnsigned(g.Abs(a), g.Abs(b))
+	return g.negateIf(g.Xor(aNegative, bNegative), quotient), g.negateIf(aNegative, remainder)
+}
+
+func (g *Graph) negateIf(condition, a Word) Word {
+	c := g.unsigned(condition)
+	return Word{g.add(g.bitwise(Xor, a.Node, g.scale(c, -1)), c), a.Width}
+}
+
+// DivRounded divides, rounding up or else down.
+func (g *Graph) DivRounded(a, b Word, signed, up bool) Word {
+	quotient, remainder := g.DivRem(a, b, signed)
+	zero := g.Const(0, a.Width)
+	inexact, negative := g.Not(g.Equal(remainder, zero)), g.Const(0, 1)
+	if signed {
+		negative = g.Xor(g.Less(a, zero, true), g.Less(b, zero, true))
+	}
+	if up {
+		return g.Add(quotient, g.Resize(g.And(inexact, g.Not(negative)), a.Width, false))
+	}
+	return g.Sub(quotient, g.Resize(g.And(inexact, negative), a.Width, false))
+}
+
+// length is the number of bits that a node can need when read as unsigned.
+func (g *Graph) length(id ID) int {
+	r := g.Nodes[id].Range
+	return bits.Len64(uint64(r.Hi | r.Lo))
+}
+
+func (g *Graph) divideUnsigned(a, b Word) (quotient, remainder Word) {
+	x, d := g.unsigned(a), g.unsigned(b)
+	if k, constant := g.value(d); constant && k > 0 {
+		if k&(k-1) == 0 {
+			by := bits.TrailingZeros64(uint64(k))
+			return Word{g.low(g.shr(x, by), 64-by), a.Width}, Word{g.low(x, by), a.Width}
+		}
+		if q, ok := g.byReciprocal(x, k); ok {
+			return Word{q, a.Width}, Word{g.low(g.sub(x, g.scale(q, k)), bits.Len64(uint64(k-1))), a.Width}
+		}
+	}
+	q, r, size := g.constant(0), g.constant(0), g.length(d)
+	for i := g.length(x) - 1; i >= 0; i-- {
+		overflow := g.bit(r, 63)
+		r = g.bitwise(Or, g.scale(r, 2), g.bit(x, i))
+		fits := g.bitwise(Or, overflow, g.not(g.Less(Word{r, 64}, Word{d, 64}, false).Node))
+		r = g.low(g.mux(fits, g.sub(r, d), r), min(size, g.length(r)))
+		q = g.bitwise(Or, q, g.scale(fits, 1<<i))
+	}
+	return Word{q, a.Width}, Word{r, a.Width}
+}
+
+// byReciprocal divides by the shortest fixed-point reciprocal that is exact on the whole range of x.
+func (g *Graph) byReciprocal(x ID, divisor int64) (ID, bool) {
+	largest := uint64(g.Nodes[x].Hi)
+	for shift := 1; shift < 63 && g.Nodes[x].Lo >= 0; shift++ {
+		factor := 1<<shift/uint64(divisor) + 1
+		if over, product := bits.Mul64(factor, largest); over != 0 || product>>63 != 0 {
+			break
+		}
+		if over, drift := bits.Mul64(factor*uint64(divisor)-1<<shift, largest); over == 0 && drift>>shift == 0 {
+			return g.shr(g.scale(x, int64(factor)), shift), true
+		}
+	}
+	return 0, false
+}
+
+// MulHigh is the upper half of the double-width product.
+func (g *Graph) MulHigh(a, b Word, signed bool) Word {
+	width := a.Width
+	x, y := g.Resize(a, 64, signed).Node, g.Resize(b, 64, signed).Node
+	if width <= 32 {
+		return Word{g.shr(g.mul(x, y), width), width}
+	}
+	upper := func(v ID) ID { return g.low(g.shr(v, 32), 32) }
+	x0, x1, y0, y1 := g.low(x, 32), upper(x), g.low(y, 32), upper(y)
+	first := g.add(g.mul(x1, y0), upper(g.mul(x0, y0)))
+	second := g.add(g.mul(x0, y1), g.low(first, 32))
+	high := g.add(g.mul(x1, y1), g.add(upper(first), upper(second)))
+	if signed {
+		high = g.sub(high, g.add(g.bitwise(And, g.shr(x, 63), y), g.bitwise(And, g.shr(y, 63), x)))
+	}
+	if width < 64 {
+		high = g.bitwise(Or, g.scale(high, 1<<(64-width)), g.low(g.shr(second, width-32), 64-width))
+	}
+	return Word{high, width}
+}
