@@ -1,0 +1,2 @@
+// Package all registers every engine and target.
+package all

@@ -1,0 +1,152 @@
+package syntax
+
+import (
+	"slices"
+
+	"fhelab/compiler/diag"
+	"fhelab/compiler/ir"
+)
+
+// affineParser reads expressions over whatever leaf recognizes.
+type affineParser struct {
+	*Parser
+	leaf  func() *ir.AffineExpr
+	terms int
+}
+
+func (p *affineParser) sum() *ir.AffineExpr {
+	for e := p.product(); ; {
+		switch {
+		case p.Accept("+"):
+			e = ir.BinaryExpr(ir.AffineAdd, e, p.product())
+		case !p.Peek("->") && p.Accept("-"):
+			e = ir.BinaryExpr(ir.AffineAdd, e, negate(p.product()))
+		default:
+			return e
+		}
+	}
+}
+
+func negate(e *ir.AffineExpr) *ir.AffineExpr { return ir.BinaryExpr(ir.AffineMul, e, ir.ConstExpr(-1)) }
+
+func (p *affineParser) product() *ir.AffineExpr {
+	for e := p.factor(); ; {
+		i := slices.IndexFunc([]string{"*", "mod", "floordiv", "ceildiv"}, p.Accept)
+		if i < 0 {
+			return e
+		}
+		e = ir.BinaryExpr(ir.AffineMul+ir.AffineKind(i), e, p.factor())
+	}
+}
+
+func (p *affineParser) factor() *ir.AffineExpr {
+	p.enter()
+	defer p.leave()
+	if p.terms++; p.terms > 20*MaxDepth {
+		p.Failf("an affine map has at most %d terms", 20*MaxDepth)
+	}
+	switch {
+	case isDigit(p.peekByte()) || p.Peek("-") && isDigit(p.byteAt(p.at+1)):
+		return ir.ConstExpr(p.Int())
+	case p.Accept("-"):
+		return negate(p.factor())
+	case p.Accept("("):
+		e := p.sum()
+		p.Expect(")")
+		return e
+	}
+	return p.leaf()
+}
+
+// affineHeader reads <(dims)[symbols] and gives a parser for expressions over those names.
+func (p *Parser) affineHeader(m *ir.AffineMap) *affineParser {
+	names := map[string]*ir.AffineExpr{}
+	declare := func(kind ir.AffineKind, count *int) func() {
+		return func() {
+			names[p.Word()] = &ir.AffineExpr{Kind: kind, Value: int64(*count)}
+			*count++
+		}
+	}
+	p.Expect("<")
+	if p.List("(", ")", declare(ir.AffineDim, &m.Dims)); p.Peek("[") {
+		p.List("[", "]", declare(ir.AffineSymbol, &m.Symbols))
+	}
+	return &affineParser{Parser: p, leaf: func() *ir.AffineExpr {
+		pos, name := p.Pos(), p.Word()
+		if names[name] == nil {
+			p.Fail(diag.Errorf(pos, "'%s' is no dimension or symbol of this map", name))
+		}
+		return names[name]
+	}}
+}
+
+func (p *Parser) affineMap() *ir.AffineMap {
+	m := &ir.AffineMap{}
+	exprs := p.affineHeader(m)
+	p.Expect("->")
+	p.List("(", ")", func() { m.Results = append(m.Results, exprs.sum()) })
+	p.Expect(">")
+	return m
+}
+
+func (p *Parser) affineSet() *ir.IntegerSet {
+	s := &ir.IntegerSet{}
+	exprs := p.affineHeader(&s.Map)
+	p.Expect(":")
+	p.List("(", ")", func() {
+		lhs := exprs.sum()
+		relation := slices.IndexFunc([]string{"==", ">=", "<="}, p.Accept)
+		if relation < 0 {
+			p.expected("'==', '>=' or '<='")
+		}
+		rhs := exprs.sum()
+		if relation == 2 {
+			lhs, rhs = rhs, lhs
+		}
+		s.Map.Results = append(s.Map.Results, ir.BinaryExpr(ir.AffineAdd, lhs, negate(rhs)))
+		s.Equality = append(s.Equality, relation == 0)
+	})
+	p.Expect(">")
+	return s
+}
+
+// AffineIndices reads [%i + 1, symbol(%n)], and gives the map with its dimensions and then its symbols.
+func (p *Parser) AffineIndices() (*ir.AffineMap, []*ir.Value) {
+	var dims, symbols []*ir.Value
+	leaf := func(kind ir.AffineKind, known *[]*ir.Value) *ir.AffineExpr {
+		v := p.Operand()
+		if !slices.Contains(*known, v) {
+			*known = append(*known, v)
+		}
+		return &ir.AffineExpr{Kind: kind, Value: int64(slices.Index(*known, v))}
+	}
+	exprs := &affineParser{Parser: p, leaf: func() *ir.AffineExpr {
+		if !p.Accept("symbol") {
+			return leaf(ir.AffineDim, &dims)
+		}
+		p.Expect("(")
+		e := leaf(ir.AffineSymbol, &symbols)
+		p.Expect(")")
+		return e
+	}}
+	m := &ir.AffineMap{}
+	p.List("[", "]", func() { m.Results = append(m.Results, exprs.sum()) })
+	m.Dims, m.Symbols = len(dims), len(symbols)
+	return m, append(dims, symbols...)
+}
+
+// AffineIndices prints what Parser.AffineIndices reads.
+func (p *Printer) AffineIndices(m *ir.AffineMap, operands []*ir.Value) {
+	p.Text("[")
+	for i, e := range m.Results {
+		p.Separator(i)
+		e.Write(&p.Writer, func(leaf *ir.AffineExpr) {
+			if leaf.Kind == ir.AffineDim {
+				p.Print(operands[leaf.Value])
+			} else {
+				p.Print("symbol(", operands[m.Dims+int(leaf.Value)], ")")
+			}
+		})
+	}
+	p.Text("]")
+}
