@@ -3,7 +3,7 @@
 // A golden test is a txtar file:
 //
 //	Any words on what it shows.
-//	opt: --canonicalize --cse          
+//	opt: --canonicalize --cse
 //	run: [[1, 2], 3] => [[4, 5]]       (checked before and after the passes)
 //	tolerance: 1e-3
 //	-- in.mlir --

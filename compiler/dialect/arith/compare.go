@@ -117,9 +117,13 @@ func compareInts(c *interp.Call) {
 			return holds(predicate, read(in[0], width, unsigned).Cmp(read(in[1], width, unsigned)))
 		})
 	case unsigned:
-		interp.Map2(c, func(a, b int64) int64 { return holds(predicate, cmp.Compare(num.Unsigned(a, width), num.Unsigned(b, width))) })
+		interp.Map2(c, func(a, b int64) int64 {
+			return holds(predicate, cmp.Compare(num.Unsigned(a, width), num.Unsigned(b, width)))
+		})
 	default:
-		interp.Map2(c, func(a, b int64) int64 { return holds(predicate, cmp.Compare(num.Signed(a, width), num.Signed(b, width))) })
+		interp.Map2(c, func(a, b int64) int64 {
+			return holds(predicate, cmp.Compare(num.Signed(a, width), num.Signed(b, width)))
+		})
 	}
 }
 

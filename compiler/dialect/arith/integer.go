@@ -39,7 +39,9 @@ func (o intOp) run(c *interp.Call) {
 			return num.Wrap(o.small(int64(num.Unsigned(a, width)), int64(num.Unsigned(b, width)), width), width)
 		})
 	default:
-		interp.Map2(c, func(a, b int64) int64 { return num.Wrap(o.small(num.Signed(a, width), num.Signed(b, width), width), width) })
+		interp.Map2(c, func(a, b int64) int64 {
+			return num.Wrap(o.small(num.Signed(a, width), num.Signed(b, width), width), width)
+		})
 	}
 }
 
@@ -113,7 +115,9 @@ var (
 	CeilDivSI = defineInt("ceildivsi", intOp{"Divides signed integers, rounding up.", 0, false,
 		func(a, b int64, _ int) int64 { return a/divisor(b) + bit(a%b != 0 && (a < 0) == (b < 0)) }, quotient(1), "$(7 : i8), $(3 : i8)", "3"})
 	CeilDivUI = defineInt("ceildivui", intOp{"Divides unsigned integers, rounding up.", 0, true,
-		func(a, b int64, _ int) int64 { return int64(uint64(a)/divisor(uint64(b))) + bit(uint64(a)%uint64(b) != 0) },
+		func(a, b int64, _ int) int64 {
+			return int64(uint64(a)/divisor(uint64(b))) + bit(uint64(a)%uint64(b) != 0)
+		},
 		quotient(1), "$(-6 : i8), $(3 : i8)", "84"})
 	FloorDivSI = defineInt("floordivsi", intOp{"Divides signed integers, rounding down.", 0, false,
 		func(a, b int64, _ int) int64 { return a/divisor(b) - bit(a%b != 0 && (a < 0) != (b < 0)) }, quotient(-1), byThree, "-3"})

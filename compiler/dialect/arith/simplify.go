@@ -33,7 +33,9 @@ func constantLast(r *rewrite.Rewriter, op *ir.Op) bool {
 
 // gives replaces an op whose second operand is the number by one of its operands.
 func gives(number int64, operand int) func(*rewrite.Rewriter, *ir.Op) bool {
-	return func(r *rewrite.Rewriter, op *ir.Op) bool { return Is(op.Operand(1), number) && r.Replace(op, op.Operand(operand)) }
+	return func(r *rewrite.Rewriter, op *ir.Op) bool {
+		return Is(op.Operand(1), number) && r.Replace(op, op.Operand(operand))
+	}
 }
 
 func sameOperands(r *rewrite.Rewriter, op *ir.Op) bool {
