@@ -70,7 +70,7 @@ func (t *terminal) Stream(name, text string) {
 		to = t.stderr
 	}
 	plain, _ := cell.Unmark(text)
-	io.WriteString(to, plain)
+	fmt.Fprint(to, plain)
 	t.midLine = !strings.HasSuffix(plain, "\n")
 }
 

@@ -25,21 +25,25 @@ function definitions(text) {
 function readSteps(data) {
   const texts = data.texts.map((text) => ({
     text,
-    shape: text.trim().replace(VALUE, "%"), // a renumbered value is no change
     scope: /^\s*func\.func/.test(text),
     ...definitions(text),
   }));
   return data.steps.map(({ title, lines }) => {
     let scope = 0;
     const seen = new Map();
+    const identities = new Map();
     return {
       title,
       lines: lines.map(([index, op, ...from], at) => {
         const line = texts[index];
         if (line.scope) scope++;
-        const name = op || (line.args.length ? "^" : line.shape);
+        const name = op || (line.args.length ? "^" : line.text.trim().replace(VALUE, "%"));
         seen.set(name, (seen.get(name) ?? 0) + 1);
-        return { ...line, op, from, at, scope, key: `${name} ${seen.get(name)}` };
+        const key = `${name} ${seen.get(name)}`;
+        [...line.results, ...line.args].forEach((value, i) => identities.set(value, `%${key} ${i}`));
+        // Values go by what defines them: a new number is no change, and another operand is one.
+        const shape = line.text.trim().replace(VALUE, (value) => identities.get(value) ?? "%");
+        return { ...line, op, from, at, scope, key, shape };
       }),
     };
   });
