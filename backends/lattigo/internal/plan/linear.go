@@ -1,0 +1,284 @@
+package plan
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"math/big"
+	"slices"
+
+	"fhelab/backends/internal/rlwekit"
+	"fhelab/backends/lattigo/internal/graph"
+	"fhelab/backends/lattigo/internal/limb"
+	"fhelab/backends/lattigo/internal/tape"
+)
+
+// operand returns polynomial k of v in the form in which sums take it.
+func (l *lowering) operand(v tape.Value, k, level int) poly {
+	switch {
+	case k >= len(l.value(v).polys):
+		return poly{q: make([]graph.Ref, level+1)}
+	case l.of(v).lazy:
+		return l.cheapest(v, k)
+	}
+	return l.divided(v, k)
+}
+
+// sum lowers a sum. A polynomial of it is extended if that of any operand is.
+func (l *lowering) sum(s *sum, level, degree int) ([]poly, error) {
+	l.shared[l.current] = s.entries
+	var weighted, scaled []term
+	for _, t := range s.terms {
+		if t.scalar == nil {
+			weighted = append(weighted, t)
+		} else if t.scalar.Sign() != 0 {
+			scaled = append(scaled, t)
+		}
+	}
+	products := l.weightedSum(weighted, level, degree)
+	polys := make([]poly, degree+1)
+	for k := range polys {
+		var operands []poly
+		var scalars []*big.Int
+		if products != nil {
+			operands, scalars = append(operands, products[k]), append(scalars, one)
+		}
+		for _, t := range scaled {
+			operands, scalars = append(operands, l.operand(t.value, k, level)), append(scalars, t.scalar)
+		}
+		polys[k] = l.scalarSum(operands, scalars, level)
+	}
+	for _, addend := range s.addends {
+		var err error
+		if polys[0], err = l.addPlain(polys[0], addend, level); err != nil {
+			return nil, l.recorded.At(addend.user, err)
+		}
+	}
+	return polys, nil
+}
+
+func (l *lowering) scalarSum(operands []poly, scalars []*big.Int, level int) poly {
+	extended := slices.ContainsFunc(operands, poly.extended)
+	var out []graph.Ref
+	limbs, residues := make([]graph.Ref, len(operands)), make([]uint64, len(operands))
+	for i, m := range l.basis(level, extended) {
+		special := productMod(m, l.p, skipNone)
+		for j, x := range operands {
+			residues[j] = m.Reduce(scalars[j])
+			if extended && !x.extended() {
+				residues[j] = m.Mul(residues[j], special)
+			}
+			switch {
+			case i <= level:
+				limbs[j] = x.q[i]
+			case x.extended():
+				limbs[j] = x.p[i-level-1]
+			}
+		}
+		out = append(out, l.combine(m, limbs, residues))
+	}
+	return newPoly(out, level)
+}
+
+// addPlain adds a plaintext to the first polynomial of a ciphertext.
+func (l *lowering) addPlain(x poly, addend plaintext, level int) (poly, error) {
+	params := l.Client.Params
+	if err := params.CheckFits(addend.Vector, l.recorded.Entries[addend.user].Level, addend.scale); err != nil {
+		return poly{}, err
+	}
+	session, primes, factors := l.Session, l.q[:level+1], make([]uint64, level+1)
+	for i, m := range primes {
+		if factors[i] = 1; params.Scheme != rlwekit.CKKS {
+			factors[i] = m.Inv(params.T % m.Q)
+		}
+		if x.extended() {
+			factors[i] = m.Mul(factors[i], productMod(m, l.p, skipNone))
+		}
+	}
+	encoded := l.need(fmt.Sprint("addend ", fingerprint(addend), level), resource{phase: Plaintexts, bytes: int64(16 * params.Slots * (level + 1)),
+		make: func(context.Context, func(int, int)) (any, error) { return session.encode(addend, primes) }})
+	out := poly{q: make([]graph.Ref, level+1), p: x.p}
+	for i, m := range primes {
+		unit := l.constant(m, 1)
+		out.q[i] = l.task([]graph.Ref{x.q[i], l.filled(m, factors[i])}, 1, func(c *graph.Call) {
+			m.Dot(c.Out[0], c.Terms([]limb.Limb{unit, encoded.value.([]limb.Limb)[i]}))
+		})[0]
+	}
+	return out, nil
+}
+
+// filled returns a whole limb whose every word is the residue.
+func (l *lowering) filled(m *limb.Modulus, residue uint64) graph.Ref {
+	key := constant{m, residue}
+	if l.fills[key] == graph.Zero {
+		block := l.constant(m, residue)
+		l.fills[key] = l.graph.Given(slices.Repeat(block, l.ring.N/len(block)))
+	}
+	return l.fills[key]
+}
+
+// encode returns a plaintext as a repeating limb for each prime.
+func (s *Session) encode(p plaintext, primes []*limb.Modulus) ([]limb.Limb, error) {
+	coefficients, err := s.Client.Polynomial(p.Vector, p.scale)
+	if err != nil {
+		return nil, err
+	}
+	if p.negative {
+		negate(coefficients.Ints)
+		negate(coefficients.Reals)
+	}
+	limbs := make([]limb.Limb, len(primes))
+	for i, m := range primes {
+		limbs[i] = m.Plaintext(coefficients)
+	}
+	return limbs, nil
+}
+
+func negate[T int64 | float64](xs []T) {
+	for i := range xs {
+		xs[i] = -xs[i]
+	}
+}
+
+// fingerprint identifies the encodings of some plaintexts.
+func fingerprint(plaintexts ...plaintext) string {
+	h := sha256.New()
+	for _, p := range plaintexts {
+		digest := p.Digest()
+		h.Write(digest[:])
+		fmt.Fprint(h, p.scale.Residue, p.scale.Real, p.negative)
+	}
+	return string(h.Sum(nil))
+}
+
+// weightedSum returns the sum of ciphertexts times plaintexts, or nil if there are none.
+func (l *lowering) weightedSum(terms []term, level, degree int) []poly {
+	if len(terms) == 0 {
+		return nil
+	}
+	operands, extended := make([][]poly, degree+1), false
+	for k := range operands {
+		for _, t := range terms {
+			operands[k] = append(operands[k], l.operand(t.value, k, level))
+		}
+		extended = extended || slices.ContainsFunc(operands[k], poly.extended)
+	}
+	limbs := make([][][]graph.Ref, degree+1) // by polynomial, term and prime
+	for k := range operands {
+		for j, x := range operands[k] {
+			switch {
+			case !extended || x.extended():
+			case k < len(l.value(terms[j].value).polys):
+				x = l.raised(terms[j].value, k, x)
+			default:
+				x.p = make([]graph.Ref, len(l.p))
+			}
+			limbs[k] = append(limbs[k], x.limbs(level))
+		}
+	}
+	primes := l.basis(level, extended)
+	weights, bases := l.weights(terms, primes), l.bases(terms)
+	out := make([][]graph.Ref, degree+2)
+	for i, m := range primes {
+		for k := 0; k <= degree; k += 2 { // a third polynomial pairs with itself
+			var in []graph.Ref
+			for j := range terms {
+				in = append(in, limbs[k][j][i], limbs[min(k+1, degree)][j][i])
+			}
+			pair := l.row(batchKey{bases, m, level}, in, weights, i)
+			out[k], out[k+1] = append(out[k], pair[0]), append(out[k+1], pair[1])
+		}
+	}
+	polys := make([]poly, degree+1)
+	for k := range polys {
+		polys[k] = newPoly(out[k], level)
+	}
+	return polys
+}
+
+// weights returns the resource that holds the terms' plaintexts, as a *limb.Weights for each prime.
+func (l *lowering) weights(terms []term, primes []*limb.Modulus) *resource {
+	session, slots := l.Session, l.Client.Params.Slots
+	plaintexts := make([]plaintext, len(terms))
+	for j, t := range terms {
+		plaintexts[j] = t.weight
+	}
+	name := fmt.Sprint("weights ", fingerprint(plaintexts...), len(primes), primes[len(primes)-1].Q)
+	return l.need(name, resource{phase: Plaintexts, bytes: int64(8 * slots * len(terms) * len(primes)),
+		make: func(ctx context.Context, _ func(int, int)) (any, error) {
+			weights := make([]*limb.Weights, len(primes))
+			for i := range weights {
+				weights[i] = limb.NewWeights(len(plaintexts), slots)
+			}
+			for j, p := range plaintexts {
+				limbs, err := session.encode(p, primes)
+				if err != nil {
+					return nil, err
+				}
+				if err := ctx.Err(); err != nil {
+					return nil, err
+				}
+				for i := range weights {
+					weights[i].Set(j, limbs[i])
+				}
+			}
+			return weights, nil
+		}})
+}
+
+// bases names the ciphertexts of which the terms are rotations. Sums with the same
+// bases cannot depend on each other, and most likely read the same limbs.
+func (l *lowering) bases(terms []term) string {
+	var bases []tape.Value
+	for _, t := range terms {
+		if e := &l.recorded.Entries[t.value]; e.Op == tape.Rotate {
+			bases = append(bases, l.facts[e.A].source)
+		} else {
+			bases = append(bases, t.value)
+		}
+	}
+	slices.Sort(bases)
+	return fmt.Sprint(slices.Compact(bases))
+}
+
+// batch is one task that computes several weighted sums on one prime, so that
+// their operands are fetched once.
+type batch struct {
+	task *graph.Task
+	rows []batchRow
+}
+
+type batchRow struct {
+	terms   int
+	weights *resource
+	prime   int
+}
+
+type batchKey struct {
+	bases   string
+	modulus *limb.Modulus
+	level   int
+}
+
+// batchRows is small enough to leave tasks for several cores.
+const batchRows = 8
+
+// row adds a weighted sum of pairs of limbs to a batch, and returns its pair.
+func (l *lowering) row(key batchKey, in []graph.Ref, weights *resource, prime int) []graph.Ref {
+	b := l.batches[key]
+	if b == nil || len(b.rows) == batchRows {
+		b = &batch{}
+		b.task = l.graph.Add(int32(l.current), func(c *graph.Call) error {
+			rows, in := make([]limb.Row, len(b.rows)), c.In
+			for r, row := range b.rows {
+				rows[r] = limb.Row{Out: limb.Pair(c.Out[2*r:]), In: in[:2*row.terms], Weights: row.weights.value.([]*limb.Weights)[row.prime]}
+				in = in[2*row.terms:]
+			}
+			key.modulus.Weigh(rows)
+			return nil
+		})
+		l.batches[key] = b
+	}
+	b.rows = append(b.rows, batchRow{len(in) / 2, weights, prime})
+	return l.graph.Extend(b.task, in, 2)
+}

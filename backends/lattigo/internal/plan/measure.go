@@ -1,0 +1,79 @@
+package plan
+
+import (
+	"math"
+	"slices"
+
+	"fhelab/backends/internal/rlwekit"
+	"fhelab/backends/lattigo/internal/graph"
+	"fhelab/backends/lattigo/internal/limb"
+	"fhelab/backends/lattigo/internal/tape"
+)
+
+// Measurement is what decrypting one entry showed.
+type Measurement struct {
+	// Bits is log2 of the largest noise coefficient under BGV and BFV, and of the
+	// largest slot error under CKKS.
+	Bits float64
+	// Wrong says that a BGV or BFV ciphertext differs from its cleartext twin.
+	Wrong bool
+	// Largest is the largest magnitude in the twin of a CKKS ciphertext.
+	Largest float64
+}
+
+// measure adds the task that decrypts v. The twins pass from task to task in
+// limbs, so that they too are freed after their last use.
+func (l *lowering) measure(v tape.Value, twins []graph.Ref) {
+	p, s, e := l.Program, l.Session, &l.recorded.Entries[v]
+	in := l.allLimbs(v, e.Level)
+	limbs := len(in)
+	for _, operand := range e.Operands() {
+		in = append(in, twins[operand])
+	}
+	t := l.graph.Add(int32(v), func(c *graph.Call) error {
+		var operands [2]rlwekit.Vector
+		for i, words := range c.In[limbs:] {
+			operands[i] = unpackTwin(words, s.Client.Params)
+		}
+		twin := p.recorded.Clear(v, operands[0], operands[1])
+		packTwin(c.Out[0], twin)
+
+		ct := s.export(c.In[:limbs], e.Level)
+		found, err := s.Client.Decrypt(ct, p.scaling[v].Scale)
+		if err != nil {
+			return err
+		}
+		if s.Client.Params.Scheme != rlwekit.CKKS {
+			p.Measurements[v] = Measurement{Bits: s.Client.NoiseBits(ct), Wrong: !slices.Equal(found.Ints, twin.Ints)}
+			return nil
+		}
+		worst, largest := 0.5/p.scaling[v].Scale.Real, 0.0 // no error is smaller than a rounding
+		for i, x := range twin.Reals {
+			worst, largest = max(worst, math.Abs(found.Reals[i]-x)), max(largest, math.Abs(x))
+		}
+		p.Measurements[v] = Measurement{Bits: math.Log2(worst), Largest: largest}
+		return nil
+	})
+	twins[v] = l.graph.Extend(t, in, 1)[0]
+	t.Keep()
+}
+
+func packTwin(words limb.Limb, twin rlwekit.Vector) {
+	for i, x := range twin.Ints {
+		words[i] = uint64(x)
+	}
+	for i, x := range twin.Reals {
+		words[i] = math.Float64bits(x)
+	}
+}
+
+func unpackTwin(words limb.Limb, p rlwekit.Params) (twin rlwekit.Vector) {
+	for _, w := range words[:p.Slots] {
+		if p.Scheme == rlwekit.CKKS {
+			twin.Reals = append(twin.Reals, math.Float64frombits(w))
+		} else {
+			twin.Ints = append(twin.Ints, int64(w))
+		}
+	}
+	return twin
+}
