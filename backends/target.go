@@ -26,8 +26,26 @@ var targets = map[string]Target{}
 
 // DefineTarget is called while packages initialize.
 func DefineTarget(t Target) Target {
+	if t.Emit = guarded(t.Name, t.Emit); t.Crate != nil {
+		t.Crate = guarded(t.Name, t.Crate)
+	}
 	targets[t.Name] = t
 	return t
+}
+
+// guarded lets an emitter fail as a pass may, by panicking with an error.
+func guarded[T any](name string, emit func(context.Context, *ir.Module) (T, error)) func(context.Context, *ir.Module) (T, error) {
+	return func(ctx context.Context, m *ir.Module) (emitted T, err error) {
+		defer func() {
+			if panicked := recover(); panicked != nil {
+				err = diag.Recovered(panicked, m.Top.Pos, "the emitter "+name)
+			}
+			if ctx.Err() != nil {
+				err = ctx.Err()
+			}
+		}()
+		return emit(ctx, m)
+	}
 }
 
 // TargetNames lists the targets.

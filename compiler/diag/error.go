@@ -11,6 +11,27 @@ type Error struct {
 	Pos     Pos
 	Message string
 	Hint    string
+	Cause   Cause
+}
+
+// Cause tells apart the failures of a run that do not show the program to be wrong.
+type Cause uint8
+
+// The causes.
+const (
+	// Fault is any ordinary error.
+	Fault Cause = iota
+	// OutOfRange says that these arguments leave what the program was compiled for: a plaintext
+	// modulus, a CKKS range, the domain of an approximation.
+	OutOfRange
+	// Unrunnable says that fhelab cannot run the op on any arguments.
+	Unrunnable
+)
+
+// Because sets the error's cause.
+func (e *Error) Because(cause Cause) *Error {
+	e.Cause = cause
+	return e
 }
 
 // Errorf makes an error at a position.
@@ -44,7 +65,7 @@ func At(pos Pos, err error) *Error {
 	if placed.Pos.Known() {
 		return placed
 	}
-	return &Error{Pos: pos, Message: placed.Message, Hint: placed.Hint}
+	return &Error{pos, placed.Message, placed.Hint, placed.Cause}
 }
 
 // Suggest gives "did you mean ...?" for the candidate nearest to a misspelt name, or else the fallback.

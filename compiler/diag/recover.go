@@ -14,7 +14,7 @@ func Recovered(panicked any, pos Pos, name string) *Error {
 	if err, ok := panicked.(error); ok && !errors.As(err, &bug) {
 		return At(pos, err)
 	}
-	return Errorf(pos, "internal error in %s: %v", name, panicked).
+	return Errorf(pos, "internal error in %s: %v", name, panicked).Because(Unrunnable).
 		WithHint("this is a bug in fhelab, at %s; please report it with this input", panicSite())
 }
 

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"fhelab/compiler/interp"
@@ -28,6 +29,16 @@ type Params struct {
 	// Name is set for a published parameter set.
 	Name     string `json:"name,omitempty"`
 	Insecure bool   `json:"insecure,omitempty"`
+}
+
+func (p *Params) String() string {
+	switch {
+	case p.Name != "":
+		return p.Name
+	case p.Insecure:
+		return fmt.Sprintf("log N = %d, log QP = %d, INSECURE", p.LogN, p.LogQP)
+	}
+	return fmt.Sprintf("log N = %d, log QP = %d, 128-bit secure", p.LogN, p.LogQP)
 }
 
 // Seconds splits up the time. Evaluate is the server's work alone.

@@ -33,7 +33,13 @@ func (m *Machine) meaningOf(op *ir.Op) Meaning {
 }
 
 func unrunnable(op *ir.Op) *diag.Error {
-	return op.Errorf("cannot be run: fhelab does not know what it means").WithHint("lower or remove it first")
+	return op.Errorf("cannot be run: fhelab does not know what it means").WithHint("lower or remove it first").Because(diag.Unrunnable)
+}
+
+// Opaque is a value, such as a simulated ciphertext, that can show what it holds.
+type Opaque interface {
+	// Cleartext gives a scalar or tensor of numbers.
+	Cleartext() Value
 }
 
 // Call is one execution of an op. It is reused, so a meaning must not keep it or its slices.

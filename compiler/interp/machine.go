@@ -12,17 +12,6 @@ import (
 // Value is a scalar in the form of package num, a *num.Tensor, a *Buffer, or a dialect's own object.
 type Value = any
 
-// Stats counts what one evaluation executed.
-type Stats struct {
-	Rotations            int `json:"rotations"`
-	Multiplications      int `json:"multiplications"`
-	PlainMultiplications int `json:"plain_multiplications"`
-	Relinearizations     int `json:"relinearizations"`
-	Depth                int `json:"depth"`
-	Bootstraps           int `json:"bootstraps"`
-	GaloisKeys           int `json:"galois_keys"`
-}
-
 // Machine runs one module, on one goroutine. Set its fields before the first run.
 type Machine struct {
 	Context context.Context
@@ -90,7 +79,7 @@ func (m *Machine) Invoke(fn *ir.Op, args []Value) (results []Value, err error) {
 
 func (m *Machine) invoke(fn *ir.Op, args []Value) []Value {
 	if fn.Body().Empty() {
-		panic(diag.Errorf(diag.Pos{}, "@%s is only declared, so it cannot be run", fn.StringAttr("sym_name")))
+		panic(diag.Errorf(diag.Pos{}, "@%s is only declared, so it cannot be run", fn.StringAttr("sym_name")).Because(diag.Unrunnable))
 	}
 	if m.active[fn] { // a recursive call needs values of its own
 		defer func(outer []Value) { m.values = outer }(m.values)
