@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"fhelab/compiler/diag"
 	"fhelab/internal/textfile"
 	"fhelab/kernel/internal/nbformat"
 )
@@ -86,11 +87,14 @@ func (c *notebookCell) runs() bool {
 func parseNotebook(name string, data []byte) (*notebook, error) {
 	text, err := textfile.Decode(data)
 	if err != nil {
-		return nil, fmt.Errorf("%s:1:1: error: %w", name, err)
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	for at, r := range text {
-		if r == utf8.RuneError && !strings.HasPrefix(text[at:], "\uFFFD") {
-			return nil, fmt.Errorf("%s:%s: error: this is not UTF-8 text; save the notebook as UTF-8", name, position(text, at))
+	at := func(offset int) diag.Pos {
+		return diag.Pos{Source: diag.NewSource(name, text), Offset: min(max(0, offset), len(text))}
+	}
+	for offset, r := range text {
+		if r == utf8.RuneError && !strings.HasPrefix(text[offset:], "\uFFFD") {
+			return nil, diag.Errorf(at(offset), "this is not UTF-8 text").WithHint("save the notebook as UTF-8")
 		}
 	}
 	n := &notebook{metadata: fields{}}
@@ -100,7 +104,7 @@ func parseNotebook(name string, data []byte) (*notebook, error) {
 		if strings.Contains(text, "\n<<<<<<< ") {
 			hint = "the file holds a merge conflict; resolve it first"
 		}
-		return nil, fmt.Errorf("%s:%s: error: not a notebook: %w\n%s", name, position(text, max(0, int(syntax.Offset)-1)), err, hint)
+		return nil, diag.Errorf(at(int(syntax.Offset)-1), "not a notebook: %v", err).WithHint("%s", hint)
 	}
 	if err != nil {
 		err = errors.New("it is not a JSON object")
@@ -108,15 +112,9 @@ func parseNotebook(name string, data []byte) (*notebook, error) {
 		err = n.interpret()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s:1:1: error: cannot read this notebook: %w", name, err)
+		return nil, diag.Errorf(at(0), "cannot read this notebook: %v", err)
 	}
 	return n, nil
-}
-
-func position(text string, offset int) string {
-	before := text[:min(offset, len(text))]
-	line := before[strings.LastIndexByte(before, '\n')+1:]
-	return fmt.Sprintf("%d:%d", strings.Count(before, "\n")+1, utf8.RuneCountInString(line)+1)
 }
 
 func (n *notebook) interpret() error {

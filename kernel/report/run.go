@@ -140,7 +140,7 @@ func execute(ctx context.Context, n *notebook, executor cell.Executor, options O
 		}
 		if options.Check {
 			if text := difference(c.stored, c.outputs); text != "" {
-				differences = append(differences, fmt.Errorf("%s: error: %s", place, text))
+				differences = append(differences, fmt.Errorf("%s: %s", place, text))
 			}
 		}
 	}
@@ -171,9 +171,14 @@ func (c *notebookCell) execute(ctx context.Context, executor cell.Executor, coun
 	}
 	c.outputs = t.finish()
 	if err != nil {
-		failure := errorOutput(err)
-		c.outputs = append(c.outputs, failure)
-		return errors.New(failure.text)
+		c.outputs = append(c.outputs, errorOutput(err))
+		return unmarked{err}
 	}
 	return nil
 }
+
+// unmarked is a cell's error without the marks of cell.Varies.
+type unmarked struct{ error }
+
+func (u unmarked) Error() string { return errorOutput(u.error).text }
+func (u unmarked) Unwrap() error { return u.error }

@@ -1,0 +1,24 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"fhelab/install"
+	"fhelab/internal/version"
+)
+
+var _ = define(command{name: "doctor", summary: "List the optional programs, what each adds and how to get it.", run: doctor})
+
+func doctor(ctx context.Context, c *call) error {
+	if _, err := c.parse(0, 0); err != nil {
+		return err
+	}
+	findings := install.Examine(ctx)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	fmt.Fprintf(c.stdout, "fhelab %s compiles, and runs BGV, BFV and CKKS encrypted, with no other program. These are optional:\n\n", version.String())
+	install.WriteFindings(c.stdout, findings)
+	return nil
+}
