@@ -35,7 +35,7 @@ var _ = ir.DefineAttr(ir.AttrDef{
 })
 
 // Is reports whether t is !secret.secret<...>.
-func Is(t *ir.Type) bool { return t.Is(secretType.Name) }
+func Is(t *ir.Type) bool { return t.Is("secret.secret") }
 
 // TypeOf gives !secret.secret<t>, or t if it is secret already.
 func TypeOf(t *ir.Type) *ir.Type {
@@ -94,7 +94,7 @@ var Separator = ir.Define("secret.separator", ir.Spec{
 	Doc: "Does nothing. With distribute-through=secret.separator, it marks where a generic is split in two.",
 	Sig: "(inputs...: any) -> ()",
 },
-	syntax.Format("(?$inputs : type($inputs)?) attr-dict"),
+	syntax.Custom(parseSeparator, printSeparator),
 	interp.Means(func(*interp.Call) {}),
 	interp.Example("secret.separator\narith.constant 1 : i8", "1"),
 )

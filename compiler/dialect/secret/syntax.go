@@ -75,3 +75,22 @@ func printGeneric(p *syntax.Printer, op *ir.Op) {
 		p.Print(")")
 	}
 }
+
+func parseSeparator(p *syntax.Parser, s *ir.State) {
+	p.AttrDict(s)
+	// Without operands, a name that follows is the result of the next op, and not yet defined.
+	if p.Try(func() { s.Operands = p.Operands() }) == nil && len(s.Operands) > 0 {
+		p.AttrDict(s)
+		p.Expect(":")
+		p.TypesOf(s.Operands...)
+	}
+}
+
+func printSeparator(p *syntax.Printer, op *ir.Op) {
+	if op.NumOperands() > 0 {
+		p.Print(" ", op.Operands())
+	}
+	if p.AttrDict(op); op.NumOperands() > 0 {
+		p.Print(" : ", ir.TypesOf(op.Operands()))
+	}
+}
