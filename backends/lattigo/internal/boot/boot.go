@@ -15,8 +15,8 @@ import (
 	"github.com/tuneinsight/lattigo/v6/core/rlwe"
 	"github.com/tuneinsight/lattigo/v6/schemes/ckks"
 
-	"fhelab/backends/internal/rlwekit"
 	"fhelab/backends/lattigo/internal/work"
+	"fhelab/internal/rlwekit"
 	"fhelab/internal/rlweparams"
 )
 

@@ -3,7 +3,7 @@ package limb
 import (
 	"math"
 
-	"fhelab/backends/internal/rlwekit"
+	"fhelab/internal/rlwekit"
 )
 
 // block is the number of words that Dot takes at a time, and so the shortest period.
@@ -52,7 +52,7 @@ func (m *Modulus) Dot(out Limb, terms []Term) {
 // integer coefficients, as a repeating limb.
 func (m *Modulus) Plaintext(coefficients rlwekit.Vector) Limb {
 	count := coefficients.Len()
-	out := make(Limb, max(count, block))
+	out := make(Limb, max(count, shortestTransform))
 	for k, c := range coefficients.Ints {
 		out[reverse(k, count)] = m.word(m.residue(c))
 	}

@@ -25,12 +25,18 @@
 	VFMADD231PD Y8, y, Y9; \
 	VADDPD      Y9, low, low
 
-#define FINISH(high, low, to) \
-	VSUBPD  BIAS, high, high; \
-	REDUCE(high, Y8); \
-	VADDPD  low, high, high; \
-	REDUCE(high, Y8); \
-	VMOVUPD high, to
+// FINISH leaves the four reduced sums in Y0..Y3.
+#define FINISH \
+	VSUBPD BIAS, Y0, Y0; \
+	VSUBPD BIAS, Y1, Y1; \
+	VSUBPD BIAS, Y2, Y2; \
+	VSUBPD BIAS, Y3, Y3; \
+	REDUCE4(Y0, Y1, Y2, Y3); \
+	VADDPD Y4, Y0, Y0; \
+	VADDPD Y5, Y1, Y1; \
+	VADDPD Y6, Y2, Y2; \
+	VADDPD Y7, Y3, Y3; \
+	REDUCE4(Y0, Y1, Y2, Y3)
 
 // func dot(out *uint64, n int, terms *product, count int, c *floatConstants, accumulate bool)
 TEXT ·dot(SB), NOSPLIT, $0-41
@@ -72,10 +78,11 @@ term:
 	DECQ    DX
 	JNZ     term
 
-	FINISH(Y0, Y4, (DI)(AX*1))
-	FINISH(Y1, Y5, 32(DI)(AX*1))
-	FINISH(Y2, Y6, 64(DI)(AX*1))
-	FINISH(Y3, Y7, 96(DI)(AX*1))
+	FINISH
+	VMOVUPD Y0, (DI)(AX*1)
+	VMOVUPD Y1, 32(DI)(AX*1)
+	VMOVUPD Y2, 64(DI)(AX*1)
+	VMOVUPD Y3, 96(DI)(AX*1)
 	ADDQ $128, AX
 	CMPQ AX, CX
 	JB   words
@@ -124,10 +131,11 @@ term:
 	DECQ       DX
 	JNZ        term
 
-	FINISH(Y0, Y4, (R10)(AX*1))
-	FINISH(Y1, Y5, 32(R10)(AX*1))
-	FINISH(Y2, Y6, (R11)(AX*1))
-	FINISH(Y3, Y7, 32(R11)(AX*1))
+	FINISH
+	VMOVUPD Y0, (R10)(AX*1)
+	VMOVUPD Y1, 32(R10)(AX*1)
+	VMOVUPD Y2, (R11)(AX*1)
+	VMOVUPD Y3, 32(R11)(AX*1)
 	INCQ CX
 	CMPQ CX, toColumn+16(FP)
 	JB   column

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tuneinsight/lattigo/v6/ring"
 
-	"fhelab/backends/internal/rlwekit"
+	"fhelab/internal/rlwekit"
 	"fhelab/internal/rlweparams"
 )
 
@@ -220,4 +220,31 @@ func BenchmarkTransform(b *testing.B) {
 			})
 		}
 	}
+}
+
+func BenchmarkProducts(b *testing.B) {
+	const n, count = 4096, 32
+	m, slab := newModulus(b, 12, 37, false), make(Limb, 128*(n+72))
+	next := func() Limb {
+		slab = slab[n+72:]
+		return slab[:n]
+	}
+	var in []Limb
+	for range 2 * count {
+		in = append(in, next())
+	}
+	rows := make([]Row, 8)
+	for i := range rows {
+		rows[i] = Row{Out: Pair{next(), next()}, In: in, Weights: NewWeights(count, n/4)}
+	}
+	b.Run("weigh-8x32", func(b *testing.B) {
+		for b.Loop() {
+			m.Weigh(rows)
+		}
+	})
+	b.Run("dot-2", func(b *testing.B) {
+		for b.Loop() {
+			m.Dot(in[0], []Term{{in[1], in[2]}, {in[3], in[4]}})
+		}
+	})
 }

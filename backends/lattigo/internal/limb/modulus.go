@@ -18,7 +18,7 @@ import (
 
 	"github.com/tuneinsight/lattigo/v6/ring"
 
-	"fhelab/backends/internal/rlwekit"
+	"fhelab/internal/rlwekit"
 	"fhelab/internal/rlweparams"
 )
 

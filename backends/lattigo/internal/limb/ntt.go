@@ -5,12 +5,15 @@ import (
 	"math/bits"
 )
 
+// shortestTransform is the number of words that a pass takes at a time.
+const shortestTransform = 32
+
 // cachedWords is the span over which the short stages of a transform run together,
 // so that it and its roots stay in the first-level cache.
 const cachedWords = 1024
 
 // Forward sets out to the transform of the coefficients in, which may be the same
-// limb. A length below N, from 16 up, transforms a polynomial in X^(N/length).
+// limb. A length below N, from shortestTransform up, transforms a polynomial in X^(N/length).
 func (m *Modulus) Forward(out, in Limb) {
 	if !m.vector {
 		copy(out, in)
@@ -55,7 +58,7 @@ func (m *Modulus) Inverse(out, in Limb, factor uint64) {
 		math.Float64frombits(m.word(factor)),
 		math.Float64frombits(m.word(m.Mul(factor, m.residue(m.signed(m.inverseRoots[1]))))),
 	}
-	for at, span := 0, 4*d; at < n; at += span {
+	for at, span := 0, max(4*d, shortestTransform); at < n; at += span {
 		from := in
 		for e := d; e >= 4; e /= 4 {
 			inverse4(&out[at], &from[at], span, e, roots, &m.floats)

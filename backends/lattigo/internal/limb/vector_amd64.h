@@ -7,18 +7,18 @@
 	VBROADCASTSD floatConstants_q(c), Q; \
 	VBROADCASTSD floatConstants_inverse(c), QINV
 
-// x -= q * round(x/q), which leaves |x| <= q/2 for any |x| < 2^53.
-#define REDUCE(x, t) \
-	VMULPD       QINV, x, t; \
-	VROUNDPD     $8, t, t; \
-	VFNMADD231PD Q, t, x
-
-// x *= w modulo q. The rounded product h and its error x*w - h are both integers.
-// For |w| <= q/2 and |x| <= B*q the result is within (1/2 + 3B/16) * q.
-#define MULMOD(x, w, h, t) \
-	VMULPD       w, x, h; \
-	VMULPD       QINV, h, t; \
-	VFMSUB132PD  w, h, x; \
-	VROUNDPD     $8, t, t; \
-	VFNMADD231PD Q, t, h; \
-	VADDPD       h, x, x
+// x -= q * round(x/q) on four vectors, which leaves |x| <= q/2 for any |x| < 2^53.
+// It uses Y8..Y11.
+#define REDUCE4(a, b, c, d) \
+	VMULPD       QINV, a, Y8; \
+	VMULPD       QINV, b, Y9; \
+	VMULPD       QINV, c, Y10; \
+	VMULPD       QINV, d, Y11; \
+	VROUNDPD     $8, Y8, Y8; \
+	VROUNDPD     $8, Y9, Y9; \
+	VROUNDPD     $8, Y10, Y10; \
+	VROUNDPD     $8, Y11, Y11; \
+	VFNMADD231PD Q, Y8, a; \
+	VFNMADD231PD Q, Y9, b; \
+	VFNMADD231PD Q, Y10, c; \
+	VFNMADD231PD Q, Y11, d

@@ -5,11 +5,11 @@ import (
 	"math/big"
 	"slices"
 
-	"fhelab/backends/internal/rlwekit"
 	"fhelab/backends/lattigo/internal/graph"
 	"fhelab/backends/lattigo/internal/limb"
-	"fhelab/backends/lattigo/internal/tape"
+	"fhelab/internal/rlwekit"
 	"fhelab/internal/rlweparams"
+	"fhelab/internal/tape"
 )
 
 // lifted is a polynomial with integer coefficients nearest zero, known modulo some

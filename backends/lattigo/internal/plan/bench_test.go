@@ -11,8 +11,8 @@ import (
 	"github.com/tuneinsight/lattigo/v6/core/rlwe"
 	"github.com/tuneinsight/lattigo/v6/schemes/ckks"
 
-	"fhelab/backends/internal/rlwekit"
-	"fhelab/backends/lattigo/internal/tape"
+	"fhelab/internal/rlwekit"
+	"fhelab/internal/tape"
 )
 
 // BenchmarkMatvec1024 times one 1024x1024 product here and by Lattigo's lintrans,

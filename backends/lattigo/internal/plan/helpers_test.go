@@ -7,9 +7,9 @@ import (
 	"slices"
 	"testing"
 
-	"fhelab/backends/internal/rlwekit"
-	"fhelab/backends/lattigo/internal/tape"
+	"fhelab/internal/rlwekit"
 	"fhelab/internal/rlweparams"
+	"fhelab/internal/tape"
 )
 
 // toy returns insecure parameters with primes of the given widths.

@@ -7,10 +7,10 @@ import (
 	"math/big"
 	"slices"
 
-	"fhelab/backends/internal/rlwekit"
 	"fhelab/backends/lattigo/internal/graph"
 	"fhelab/backends/lattigo/internal/limb"
-	"fhelab/backends/lattigo/internal/tape"
+	"fhelab/internal/rlwekit"
+	"fhelab/internal/tape"
 )
 
 // operand returns polynomial k of v in the form in which sums take it.

@@ -4,10 +4,10 @@ import (
 	"math/big"
 	"slices"
 
-	"fhelab/backends/internal/rlwekit"
 	"fhelab/backends/lattigo/internal/graph"
 	"fhelab/backends/lattigo/internal/limb"
-	"fhelab/backends/lattigo/internal/tape"
+	"fhelab/internal/rlwekit"
+	"fhelab/internal/tape"
 )
 
 // poly is a polynomial in the NTT domain. If it has limbs for the special primes,

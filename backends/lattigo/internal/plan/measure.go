@@ -4,10 +4,10 @@ import (
 	"math"
 	"slices"
 
-	"fhelab/backends/internal/rlwekit"
 	"fhelab/backends/lattigo/internal/graph"
 	"fhelab/backends/lattigo/internal/limb"
-	"fhelab/backends/lattigo/internal/tape"
+	"fhelab/internal/rlwekit"
+	"fhelab/internal/tape"
 )
 
 // Measurement is what decrypting one entry showed.

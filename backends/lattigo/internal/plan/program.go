@@ -7,13 +7,13 @@ import (
 
 	"github.com/tuneinsight/lattigo/v6/core/rlwe"
 
-	"fhelab/backends/internal/rlwekit"
 	"fhelab/backends/lattigo/internal/boot"
 	"fhelab/backends/lattigo/internal/graph"
 	"fhelab/backends/lattigo/internal/limb"
-	"fhelab/backends/lattigo/internal/tape"
 	"fhelab/backends/lattigo/internal/work"
+	"fhelab/internal/rlwekit"
 	"fhelab/internal/rlweparams"
+	"fhelab/internal/tape"
 )
 
 // Program is a tape compiled for a session. It is run by Prepare, Encrypt,

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"testing"
 
-	"fhelab/backends/internal/rlwekit"
-	"fhelab/backends/lattigo/internal/tape"
+	"fhelab/internal/rlwekit"
+	"fhelab/internal/tape"
 )
 
 // generator records a random tape that its parameters have room for.

@@ -16,11 +16,11 @@ import (
 	"github.com/tuneinsight/lattigo/v6/core/rlwe"
 	"github.com/tuneinsight/lattigo/v6/ring"
 
-	"fhelab/backends/internal/rlwekit"
 	"fhelab/backends/lattigo/internal/boot"
 	"fhelab/backends/lattigo/internal/graph"
 	"fhelab/backends/lattigo/internal/limb"
 	"fhelab/backends/lattigo/internal/work"
+	"fhelab/internal/rlwekit"
 	"fhelab/internal/rlweparams"
 )
 

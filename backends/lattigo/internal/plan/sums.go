@@ -4,8 +4,8 @@ import (
 	"math"
 	"math/big"
 
-	"fhelab/backends/internal/rlwekit"
-	"fhelab/backends/lattigo/internal/tape"
+	"fhelab/internal/rlwekit"
+	"fhelab/internal/tape"
 )
 
 // sum is a run of additions, negations and plaintext products, gathered so that it

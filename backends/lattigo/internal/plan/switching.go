@@ -5,7 +5,7 @@ import (
 
 	"fhelab/backends/lattigo/internal/graph"
 	"fhelab/backends/lattigo/internal/limb"
-	"fhelab/backends/lattigo/internal/tape"
+	"fhelab/internal/tape"
 )
 
 // decomposition is a polynomial split into digits for a key switch. A digit is the

@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"fhelab/backends/internal/rlwekit"
+	"fhelab/internal/rlwekit"
 )
 
 // Twins returns the cleartext twins of some entries. It shows visit every entry's

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"sync"
 
-	"fhelab/backends/internal/rlwekit"
+	"fhelab/internal/rlwekit"
 )
 
 // Op is the kind of an entry.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/tuneinsight/lattigo/v6/ring"
 
-	"fhelab/backends/internal/rlwekit"
+	"fhelab/internal/rlwekit"
 )
 
 // Scaling is the exact scale of an entry, and how it is reached.
