@@ -110,43 +110,36 @@ func (p *Parser) affineSet() *ir.IntegerSet {
 	return s
 }
 
-// AffineIndices reads [%i + 1, symbol(%n)], and gives the map with its dimensions and then its symbols.
-func (p *Parser) AffineIndices() (*ir.AffineMap, []*ir.Value) {
+// AffineOfValues reads expressions such as %i + symbol(%n), one each time that list calls expr. It
+// gives their map, in which each mention has a dimension or symbol of its own, and its operands.
+func (p *Parser) AffineOfValues(list func(expr func())) (*ir.AffineMap, []*ir.Value) {
 	var dims, symbols []*ir.Value
-	leaf := func(kind ir.AffineKind, known *[]*ir.Value) *ir.AffineExpr {
-		v := p.Operand()
-		if !slices.Contains(*known, v) {
-			*known = append(*known, v)
-		}
-		return &ir.AffineExpr{Kind: kind, Value: int64(slices.Index(*known, v))}
-	}
 	exprs := &affineParser{Parser: p, leaf: func() *ir.AffineExpr {
 		if !p.Accept("symbol") {
-			return leaf(ir.AffineDim, &dims)
+			dims = append(dims, p.Operand())
+			return ir.DimExpr(len(dims) - 1)
 		}
 		p.Expect("(")
-		e := leaf(ir.AffineSymbol, &symbols)
+		symbols = append(symbols, p.Operand())
 		p.Expect(")")
-		return e
+		return &ir.AffineExpr{Kind: ir.AffineSymbol, Value: int64(len(symbols) - 1)}
 	}}
 	m := &ir.AffineMap{}
-	p.List("[", "]", func() { m.Results = append(m.Results, exprs.sum()) })
+	list(func() { m.Results = append(m.Results, exprs.sum()) })
 	m.Dims, m.Symbols = len(dims), len(symbols)
 	return m, append(dims, symbols...)
 }
 
-// AffineIndices prints what Parser.AffineIndices reads.
-func (p *Printer) AffineIndices(m *ir.AffineMap, operands []*ir.Value) {
-	p.Text("[")
-	for i, e := range m.Results {
+// AffineOfValues prints expressions, separated by commas, over operands of which the first are dimensions.
+func (p *Printer) AffineOfValues(exprs []*ir.AffineExpr, dims int, operands []*ir.Value) {
+	for i, e := range exprs {
 		p.Separator(i)
 		e.Write(&p.Writer, func(leaf *ir.AffineExpr) {
 			if leaf.Kind == ir.AffineDim {
 				p.Print(operands[leaf.Value])
 			} else {
-				p.Print("symbol(", operands[m.Dims+int(leaf.Value)], ")")
+				p.Print("symbol(", operands[dims+int(leaf.Value)], ")")
 			}
 		})
 	}
-	p.Text("]")
 }

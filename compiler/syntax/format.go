@@ -22,6 +22,12 @@ func Custom(parse func(p *Parser, s *ir.State), print func(p *Printer, op *ir.Op
 	return custom.Set(form{parse, print})
 }
 
+var settlers = ir.NewSlot[func(*ir.State)]()
+
+// Settle gives an op a function that brings what was read, in either form, to the one way in which it
+// is stored. It runs before the verifier, so it must leave alone what it does not recognize.
+func Settle(settle func(s *ir.State)) ir.Part { return settlers.Set(settle) }
+
 // HasCustomForm reports whether an op has a form besides the generic one.
 func HasCustomForm(def *ir.Def) bool { return custom.Of(def).parse != nil }
 

@@ -169,6 +169,9 @@ func normalize(s *ir.State) {
 			}
 		}
 	}
+	if settle := settlers.Of(s.Def); settle != nil {
+		settle(s)
+	}
 }
 
 // Location passes over loc(...), if it comes next. Errors point into the text that was read.
