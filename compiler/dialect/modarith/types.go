@@ -95,24 +95,3 @@ func parseValue(p *syntax.Parser) *ir.DialectAttr {
 func NewValue(t *ir.Type, v *big.Int) *ir.DialectAttr {
 	return ValueAttr.Attr(ir.Named("value", ir.NumberAttr{Value: Reduced(t, v), Type: t.Stored()}), ir.Named("type", t))
 }
-
-// Residues is how the interpreter holds an !rns.rns: one storage integer for each member.
-type Residues []any
-
-// Reduced gives the interpreter's form of an integer in a !mod_arith.int or !rns.rns type.
-func Reduced(t *ir.Type, v *big.Int) any {
-	return eachLimb(t, func(_ int, limb *ir.Type) *big.Int { return new(big.Int).Mod(v, Modulus(limb)) })
-}
-
-// eachLimb makes a value of type t from an integer for each member.
-func eachLimb(t *ir.Type, residue func(i int, limb *ir.Type) *big.Int) any {
-	limbs := Limbs(t)
-	residues := make(Residues, len(limbs))
-	for i, limb := range limbs {
-		residues[i] = num.WrapBig(residue(i, limb), limb.Stored().Width())
-	}
-	if t.Is(Int.Name) {
-		return residues[0]
-	}
-	return residues
-}

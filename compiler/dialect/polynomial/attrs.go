@@ -17,8 +17,8 @@ var (
 	typedInt   = defineTerms("typed_int_polynomial", "An int_polynomial with its type.", false, true)
 	typedFloat = defineTerms("typed_float_polynomial", "A float_polynomial with its type.", true, true)
 
-	_              = defineChebyshev("chebyshev_polynomial", false)
-	typedChebyshev = defineChebyshev("typed_chebyshev_polynomial", true)
+	_ = defineChebyshev("chebyshev_polynomial", false)
+	_ = defineChebyshev("typed_chebyshev_polynomial", true)
 )
 
 // bodies holds the parsers for the spelling #polynomial<NAME ...>, which heir-opt prints.
