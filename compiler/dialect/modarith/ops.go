@@ -39,9 +39,7 @@ var Constant = ir.Define("mod_arith.constant", ir.Spec{
 	syntax.Custom(parseConstant, func(p *syntax.Printer, op *ir.Op) {
 		t := op.Result().Type
 		if p.AttrDict(op, "value"); t.IsShaped() {
-			dense := *op.Attr("value").(*ir.DenseAttr)
-			dense.Type = t
-			p.Print(" ", ir.Attr(&dense))
+			printDense(p, op.Attr("value").(*ir.DenseAttr), t)
 		} else {
 			p.Print(fmt.Sprintf(" %v : ", op.Result().Constant()), t)
 		}
@@ -72,6 +70,21 @@ func parseConstant(p *syntax.Parser, s *ir.State) {
 		p.Fail(diag.Errorf(pos, "'mod_arith.constant' needs a number or dense<...> with its type"))
 	}
 	s.Attrs, s.Results = s.Attrs.With("value", value), []*ir.Type{t}
+}
+
+// printDense lists a vector's elements, since heir-opt reads neither a splat nor hexadecimal here.
+func printDense(p *syntax.Printer, value *ir.DenseAttr, t *ir.Type) {
+	const longestList = 1 << 17
+	if t.Rank() != 1 || t.Len() == 0 || t.Len() > longestList {
+		p.Print(" ", ir.Attr(&ir.DenseAttr{Type: t, Tensor: value.Tensor}))
+		return
+	}
+	p.Text(" dense<[")
+	for i := range t.Len() {
+		p.Separator(i)
+		p.Number(value.Tensor.At(i), value.Type.Elem())
+	}
+	p.Print("]> : ", t)
 }
 
 func reduce(c *interp.Call) {

@@ -1,0 +1,6 @@
+package passes
+
+import (
+	_ "fhelab/passes/polynomial"
+	_ "fhelab/passes/scalars"
+)
