@@ -28,19 +28,30 @@ func New(source *ir.Module, inputs pass.Inputs) *Checker {
 	return &Checker{source: source, inputs: inputs}
 }
 
-// Fork gives a checker that goes on from the same step without disturbing this one.
-func (c *Checker) Fork() *Checker {
-	fork := *c
-	fork.trials = append([]trial(nil), c.trials...)
-	return &fork
+// Skip moves on to a later step's module without judging it.
+func (c *Checker) Skip(ctx context.Context, m *ir.Module) {
+	ctx = c.prepare(ctx)
+	for i := range c.trials {
+		if t := &c.trials[i]; t.module != m {
+			results, err := run(ctx, m, c.inputs.Entry, t.args, nil)
+			if t.broken = err != nil; err == nil {
+				t.module, t.results = m, results
+			}
+		}
+	}
 }
 
-// Next checks the step that follows the last. Its error is only ever that of the context.
-func (c *Checker) Next(ctx context.Context, step pass.Step) (Verdict, error) {
+func (c *Checker) prepare(ctx context.Context) context.Context {
 	ctx = diag.Listen(ctx, diag.Listener{}) // the notices of a run are not about the check
 	if c.trials == nil && c.useless == nil {
 		c.trials, c.useless = drawTrials(ctx, c.source, c.inputs)
 	}
+	return ctx
+}
+
+// Next checks the step that follows the last. Its error is only ever that of the context.
+func (c *Checker) Next(ctx context.Context, step pass.Step) (Verdict, error) {
+	ctx = c.prepare(ctx)
 	if step.Idle && c.last != nil && c.last.Status == Unchecked {
 		return *c.last, nil
 	}

@@ -62,7 +62,7 @@ func (s AttrSpec) Normalize(a Attr) (Attr, bool) {
 		_, ok = a.(*Type)
 	case "map":
 		_, ok = a.(*AffineMap)
-	case "array<i32>", "array<i64>":
+	case "array<i8>", "array<i32>", "array<i64>":
 		elem := scalarTypes[s.Kind[len("array<"):len(s.Kind)-1]]
 		if array, stored := a.(IntsAttr); stored && array.Elem == elem {
 			return a, true

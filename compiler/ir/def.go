@@ -53,7 +53,7 @@ type Spec struct {
 	Sig string
 	// Attrs lists the op's own attributes, such as "shift: i64, name?: string". Any spelling is
 	// brought to the kind's stored form. The kinds are: an integer or float type, int (any integer
-	// type), bool, unit, string, symbol, type, array<i32>, array<i64>, enum(a|b) (stored as an i64),
+	// type), bool, unit, string, symbol, type, array<i8>, array<i32>, array<i64>, enum(a|b) (stored as an i64),
 	// #dialect.name, map, and any.
 	Attrs string
 	// Regions names the regions, separated by commas.

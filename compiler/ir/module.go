@@ -129,6 +129,29 @@ func adopt(old, made []*Value, record func(old, made *Value)) {
 // BeginPass names the pass that the ops made from now on record as their origin.
 func (m *Module) BeginPass(name string) { m.pass, m.firstNew = name, m.ops }
 
+// Descend makes a module that was parsed into the step after another. Kin gives, for each op, the op
+// of before that it is (same) or was made from, or nil; no two may be the same op.
+func (m *Module) Descend(before *Module, pass string, kin func(op *Op) (old *Op, same bool)) {
+	ids := map[*Op]int{m.Top: before.Top.ID}
+	m.ops = before.ops
+	for op := range m.Top.Walk() {
+		switch old, same := kin(op); {
+		case op == m.Top:
+		case same:
+			ids[op], op.Origin = old.ID, old.Origin
+		default:
+			if op.Origin = (&Origin{Pass: pass}); old != nil {
+				op.Origin.From = old.ID
+			}
+			ids[op] = m.ops
+			m.ops++
+		}
+	}
+	for op, id := range ids {
+		op.ID = id
+	}
+}
+
 // Freeze settles what reading would otherwise compute lazily.
 func (m *Module) Freeze() {
 	for op := range m.Top.Walk() {
