@@ -1,0 +1,43 @@
+package session
+
+import (
+	"strings"
+
+	"fhelab/compiler/pass"
+	"fhelab/kernel/gocell"
+	"fhelab/kernel/internal/cell"
+)
+
+// goCells is the session's side of the Go worker.
+type goCells struct {
+	runner gocell.Runner
+	// passes are those that cells have defined.
+	passes []*pass.Pass
+}
+
+var _ = define(command{name: "%%go", group: "go", summary: "Runs the cell as Go. Variables, functions and types last from cell to cell.",
+	run: func(c *call) error {
+		if err := c.parse(0, 0); err != nil {
+			return err
+		}
+		source := c.Pos.Source
+		// Blank lines stand in for the header, so that line numbers match.
+		return c.golang.runner.Run(c.ctx, source.Name, strings.Repeat("\n", c.Pos.Line())+source.Text[c.Body:], c.sink)
+	}})
+
+// goBody gives the text under a leading %%go.
+func goBody(code string) (string, bool) {
+	return strings.CutPrefix(strings.TrimLeft(code, " \n"), "%%go\n")
+}
+
+func (g *goCells) isComplete(body string) bool { return gocell.IsComplete(body) }
+
+func (g *goCells) complete(body string, cursor int) cell.Completion {
+	return g.runner.Complete(body, cursor)
+}
+
+func (g *goCells) inspect(body string, cursor int) (cell.Output, bool) {
+	return g.runner.Inspect(body, cursor)
+}
+
+func (g *goCells) close() error { return g.runner.Close() }

@@ -1,0 +1,208 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"fhelab/compiler/diag"
+	"fhelab/compiler/ir"
+	"fhelab/compiler/syntax"
+	"fhelab/kernel/internal/cell"
+	"fhelab/kernel/render"
+)
+
+// foldOver is the most elements of a constant that views print.
+const foldOver = 32
+
+func folded(m *ir.Module) syntax.Listing { return syntax.List(m, syntax.Options{FoldOver: foldOver}) }
+
+// listing shows a module without the aliases at its top where they are many; rest says how to see all.
+func listing(m *ir.Module, rest string) render.Listing {
+	const aliasesShown = 6
+	printed := folded(m)
+	l := render.Code("mlir", printed.Text, rest)
+	aliases := 0
+	for printed.Ops[aliases] == nil {
+		aliases++
+	}
+	if aliases > aliasesShown {
+		l.Lines = l.Lines[aliases-1:]
+		l.Lines[0].Text = fmt.Sprintf("// %d aliases of types and attributes: %s", aliases, rest)
+	}
+	if strings.Contains(printed.Text, " values]> : ") {
+		l.Lines = append(l.Lines, render.CodeLine{Text: "// large constants are shortened: " + rest})
+	}
+	return l
+}
+
+func showSeconds(seconds float64) string {
+	switch ms := seconds * 1000; {
+	case ms >= 1000:
+		return cell.Varies(fmt.Sprintf("%.2f s", ms/1000))
+	case ms >= 10:
+		return cell.Varies(fmt.Sprintf("%.0f ms", ms))
+	default:
+		return cell.Varies(fmt.Sprintf("%.2f ms", ms))
+	}
+}
+
+func withChange(now, before int) any {
+	switch text := fmt.Sprintf("%d (%+d)", now, now-before); {
+	case now > before:
+		return render.Toned{Tone: render.Warn, Text: text}
+	case now < before:
+		return render.Toned{Tone: render.Good, Text: text}
+	}
+	return now
+}
+
+// stepTable has a row for each step that changed something, and one for each run of those that did not.
+func stepTable(steps []*step, current *step) render.Table {
+	table := render.Table{Header: []string{"step", "pass", "time", "ops", "rotations", "multiplications", "depth"}}
+	for i := 0; i < len(steps); i++ {
+		s := steps[i]
+		number := strconv.Itoa(s.number)
+		if s.idle && s != current {
+			first := i
+			for i+1 < len(steps) && steps[i+1].idle && steps[i+1] != current {
+				i++
+			}
+			text := s.title + " changed nothing"
+			if i > first {
+				number, text = fmt.Sprintf("%s-%d", number, steps[i].number), fmt.Sprintf("%d passes changed nothing", i-first+1)
+			}
+			table.Add(render.Toned{Tone: render.Faint, Text: number}, render.Toned{Tone: render.Faint, Text: text})
+			continue
+		}
+		if s == current {
+			number += " <"
+		}
+		now, before, spent := s.cost, s.cost, ""
+		if s.parent != nil {
+			before = s.parent.cost
+		}
+		if s.duration > 0 {
+			spent = showSeconds(s.duration.Seconds())
+		}
+		table.Add(number, s.title, spent, withChange(now.Ops, before.Ops), withChange(now.Rotations, before.Rotations),
+			withChange(now.Multiplications, before.Multiplications), withChange(now.Depth, before.Depth))
+	}
+	return table
+}
+
+var _ = define(command{name: "%history", group: "history",
+	summary: "Lists the steps, with their times and what they did to the counts; < marks the current one.",
+	details: "In an HTML report it becomes an explorer of the IR at every step.",
+	run: func(c *call) error {
+		h, _, err := c.current(0, 0)
+		if err != nil {
+			return err
+		}
+		chain := h.tip.chain()
+		output := new(render.Doc).Title("history of %s", c.state.current).Table(stepTable(chain, h.at)).
+			Shell(c.shell(h, h.tip, "--mlir-print-ir-after-all")).Output()
+		store := &c.store
+		output.Steps = func() []cell.Step { return explorerSteps(store, chain) }
+		c.sink.Show(output)
+		return nil
+	}})
+
+func explorerSteps(store *store, chain []*step) (steps []cell.Step) {
+	firstNew := 0
+	for _, s := range chain {
+		if s.idle {
+			continue
+		}
+		shown := cell.Step{Title: fmt.Sprintf("%d %s", s.number, s.title)}
+		m, err := store.module(context.Background(), s)
+		if err != nil {
+			return append(steps, cell.Step{Title: shown.Title, Lines: []cell.Line{{Text: "// " + err.Error()}}})
+		}
+		printed := folded(m)
+		for i, text := range strings.Split(strings.TrimSuffix(printed.Text, "\n"), "\n") {
+			line := cell.Line{Text: text}
+			if op := printed.Ops[i]; op != nil {
+				if line.Op = op.ID; op.ID >= firstNew && op.Origin != nil && op.Origin.From > 0 {
+					line.From = []int{op.Origin.From}
+				}
+			}
+			shown.Lines = append(shown.Lines, line)
+		}
+		steps, firstNew = append(steps, shown), m.NumOps()
+	}
+	return steps
+}
+
+var _ = define(command{name: "%show", group: "history", usage: "[STEP] [--all] [--generic]", offers: (*Session).stepTitles,
+	summary: "Shows the IR of the current step, or of another.",
+	details: "A STEP is a number, a negative number of steps back, or the name of a pass. --all folds nothing.",
+	run: func(c *call) error {
+		h, _, err := c.current(0, 1, "--all", "--generic")
+		if err != nil {
+			return err
+		}
+		s, m, err := c.stepAndModule(h, 0)
+		if err != nil {
+			return err
+		}
+		d := new(render.Doc)
+		if !c.has("--all") && !c.has("--generic") {
+			return c.show(d.Listing(listing(m, fmt.Sprintf("%%show %d --all", s.number))).Shell(c.shell(h, s)))
+		}
+		const mostBytes = 4 << 20 // beyond this a browser stalls
+		text := syntax.List(m, syntax.Options{Generic: c.has("--generic")}).Text
+		if len(text) > mostBytes {
+			return diag.Errorf(c.Pos, "the text of step %d has %d MB, too much for a notebook", s.number, len(text)>>20).
+				WithHint("write it to a file: %%save FILE %d", s.number)
+		}
+		return c.show(d.Listing(render.Code("mlir", text, "")).Line(render.Faint, "// %s", c.shell(h, s)))
+	}})
+
+var _ = define(command{name: "%undo", group: "history",
+	summary: "Goes back to before the last step that changed something. %goto can return, until a new step is made.",
+	run: func(c *call) error {
+		h, _, err := c.current(0, 0)
+		if err != nil {
+			return err
+		}
+		s := h.at
+		for s.idle && s.parent.parent != nil {
+			s = s.parent
+		}
+		if s.parent == nil {
+			return diag.Errorf(c.Pos, "there is nothing to undo: this is the source")
+		}
+		return c.moveTo(h, s.parent)
+	}})
+
+var _ = define(command{name: "%goto", group: "history", usage: "STEP", offers: (*Session).stepTitles,
+	summary: "Makes a step current. Later ones stay until a new step is made.",
+	run: func(c *call) error {
+		h, _, err := c.current(1, 1)
+		if err != nil {
+			return err
+		}
+		s, err := c.step(h, 0)
+		if err != nil {
+			return err
+		}
+		return c.moveTo(h, s)
+	}})
+
+// moveTo also winds the plan to the same place.
+func (c *call) moveTo(h history, s *step) error {
+	for _, other := range h.tip.chain() {
+		switch p := other.plan; {
+		case h.plan == nil || p == nil || &p.steps[0] != &h.plan.steps[0]:
+		case other.number <= s.number:
+			h.plan = p
+		case p.done == 1:
+			h.plan = &plan{steps: p.steps}
+		}
+	}
+	h.at = s
+	c.update(h)
+	return c.show(c.describeCurrent())
+}
