@@ -1,0 +1,6 @@
+package passes
+
+import (
+	_ "fhelab/passes/general"
+	_ "fhelab/passes/secret"
+)

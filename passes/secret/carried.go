@@ -1,0 +1,44 @@
+package secret
+
+import "fhelab/compiler/ir"
+
+// carried is one value that a loop or branch hands on: all of these must have the same type.
+type carried struct {
+	values []*ir.Value // block arguments and results
+	feeds  []operand
+}
+
+type operand struct {
+	op    *ir.Op
+	index int
+}
+
+func (o operand) value() *ir.Value { return o.op.Operand(o.index) }
+
+func isFor(op *ir.Op) bool { return op.Name() == "affine.for" || op.Name() == "scf.for" }
+
+// carriedBy lists what an op hands on, and reports whether it is a loop or branch.
+func carriedBy(op *ir.Op) (list []carried, ok bool) {
+	switch op.Name() {
+	case "affine.for", "scf.for":
+		for i, result := range op.Results {
+			list = append(list, carried{[]*ir.Value{op.Body().Args[1+i], result},
+				[]operand{{op, op.NumOperands() - len(op.Results) + i}, {op.Body().Last(), i}}})
+		}
+	case "affine.if", "scf.if":
+		for i, result := range op.Results {
+			list = append(list, carried{[]*ir.Value{result}, []operand{{op.Regions[0].Last(), i}, {op.Regions[1].Last(), i}}})
+		}
+	case "scf.while":
+		before, after := op.Regions[0], op.Regions[1]
+		for i, arg := range before.Args {
+			list = append(list, carried{[]*ir.Value{arg}, []operand{{op, i}, {after.Last(), i}}})
+		}
+		for i, result := range op.Results {
+			list = append(list, carried{[]*ir.Value{after.Args[i], result}, []operand{{before.Last(), 1 + i}}})
+		}
+	default:
+		return nil, false
+	}
+	return list, true
+}
