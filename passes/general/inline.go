@@ -26,7 +26,9 @@ const maxOps = 4 << 20
 
 // Inline is the pass inline.
 func Inline(c *pass.Context, m *ir.Module) error {
-	err := InlineCalls(c, m, func(call, callee *ir.Op) bool { return call.Attr("no_inline") == nil && callee.Attr("no_inline") == nil })
+	err := InlineCalls(c, m, func(call, callee *ir.Op) bool {
+		return call.Attr("no_inline") == nil && callee.Attr("no_inline") == nil
+	})
 	if err == nil {
 		eraseDeadSymbols(m.Top)
 	}

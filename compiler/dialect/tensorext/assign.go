@@ -2,9 +2,11 @@ package tensorext
 
 import (
 	"errors"
+	"fmt"
 
 	"fhelab/compiler/interp"
 	"fhelab/compiler/ir"
+	"fhelab/compiler/num"
 	"fhelab/compiler/rewrite"
 	"fhelab/compiler/syntax"
 )
@@ -39,17 +41,67 @@ const exampleLayouts = `#tiled = #tensor_ext.layout<"{ [i0] -> [ct, slot] : ct =
 #spread = #tensor_ext.layout<"{ [i0] -> [ct, slot] : ct = 0 and slot = 2i0 + 1 }">
 `
 
-// AssignLayout says how a value is to be packed.
+// AssignLayout packs a public value, or says how it is to be packed.
 var AssignLayout = ir.Define("tensor_ext.assign_layout", ir.Spec{
-	Doc:    "Says in which layout a public value is to be packed. Its result is its operand.",
-	Sig:    "(value: T) -> (output: T)",
+	Doc: `Says in which layout a public value is to be packed.
+With a #tensor_ext.layout its result is its operand. With a table of slots it is the packed tensor.`,
+	Sig:    "(value: any) -> (output: any)",
 	Attrs:  "layout: any, domainSchedule?: array<i64>",
 	Traits: ir.Pure | ir.NoFold,
+	Verify: verifyAssign,
 },
-	syntax.Format("$value prop-dict attr-dict : type($value)"),
-	interp.Means(interp.Identity),
+	syntax.Custom(parseAssign, printAssign),
+	interp.Means(assign),
 	interp.Example(exampleLayouts+"tensor_ext.assign_layout $(dense<[5, 6]> : tensor<2xi16>) <layout = #tiled> : tensor<2xi16>", "[5, 6]"),
+	interp.Example(`#table = {period = 3, runs = array<i64: 0, 1, 1, -1, 2>, shape = array<i64: 5>}
+tensor_ext.assign_layout $(dense<[5, 6]> : tensor<2xi16>) <layout = #table> : tensor<2xi16> -> tensor<5xi32>`, "[6, 5, 0, 6, 5]"),
 )
+
+func verifyAssign(op *ir.Op) error {
+	from, to := op.Operand(0).Type, op.Result().Type
+	table, packs := op.Attr("layout").(ir.DictAttr)
+	if !packs && from != to {
+		return errors.New("needs a table of slots to change the type")
+	}
+	shape, _ := ir.AsInts(table.Get("shape"))
+	if packs && (from.IsMemRef() || !to.IsTensor() || !to.IsStatic() || !to.Elem().IsNumber() || to.Len() != num.Count(shape)) {
+		return fmt.Errorf("needs to give a tensor of numbers of shape %v, not %s", shape, to)
+	}
+	return nil
+}
+
+func parseAssign(p *syntax.Parser, s *ir.State) {
+	s.Operands = []*ir.Value{p.Operand()}
+	p.AttrDict(s)
+	p.Expect(":")
+	p.TypesOf(s.Operands...)
+	if s.Results = ir.TypesOf(s.Operands); p.Accept("->") {
+		s.Results[0] = p.Type()
+	}
+}
+
+func printAssign(p *syntax.Printer, op *ir.Op) {
+	p.Print(" ", op.Operand(0))
+	p.Properties(op)
+	p.AttrDict(op, "layout", "domainSchedule")
+	if p.Print(" : ", op.Operand(0).Type); op.Result().Type != op.Operand(0).Type {
+		p.Print(" -> ", op.Result().Type)
+	}
+}
+
+func assign(c *interp.Call) {
+	if _, packs := c.Op.Attr("layout").(ir.DictAttr); !packs {
+		c.Return(c.In[0])
+		return
+	}
+	from, to := c.Op.Operand(0).Type, c.Op.Result().Type
+	l := cached(c, func() (*Layout, error) { return LayoutOf(c.Machine.Context, c.Op.Attr("layout"), from, to.Shape()) })
+	packed := l.Pack(c.In[0]).Reshape(to.Shape())
+	if from.Elem() != to.Elem() {
+		packed = convert(packed, to.Elem())
+	}
+	c.Return(packed)
+}
 
 // ConvertLayout says that a value is to be repacked.
 var ConvertLayout = ir.Define("tensor_ext.convert_layout", ir.Spec{

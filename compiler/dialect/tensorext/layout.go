@@ -55,8 +55,12 @@ func (l *Layout) Pack(value interp.Value) *num.Tensor {
 // gather is Tensor.Gather with a zero for wide integers too.
 func gather(t *num.Tensor, shape, positions []int) *num.Tensor {
 	out := t.Gather(shape, positions)
-	for i := 0; out.Kind() == num.Objects && i < len(positions); i++ {
-		if positions[i] < 0 {
+	if t.Kind() != num.Objects || t.Len() == 0 {
+		return out
+	}
+	_, wide := t.At(0).(*big.Int)
+	for i, position := range positions {
+		if wide && position < 0 {
 			out.Set(i, new(big.Int))
 		}
 	}
@@ -85,7 +89,11 @@ func convert(t *num.Tensor, to *ir.Type) *num.Tensor {
 	for i := range out.Len() {
 		switch v := t.At(i).(type) {
 		case *big.Int:
-			out.Set(i, num.WrapBig(v, to.Width()))
+			if nearest, _ := v.Float64(); to.IsFloat() {
+				out.Set(i, to.Format().Round(nearest))
+			} else {
+				out.Set(i, num.WrapBig(v, to.Width()))
+			}
 		case int64:
 			if to.IsFloat() {
 				out.Set(i, to.Format().Round(float64(v)))
