@@ -4,6 +4,7 @@ package general
 import (
 	"fhelab/compiler/dialect/fn"
 	"fhelab/compiler/ir"
+	"fhelab/compiler/loops"
 	"fhelab/compiler/pass"
 )
 
@@ -21,9 +22,6 @@ func.func @f(%x: i16) -> i16 {
 }`,
 }, pass.NoOptions{}, func(c *pass.Context, m *ir.Module, _ pass.NoOptions) error { return Inline(c, m) })
 
-// maxOps is the most ops that inlining or unrolling may make of a function: about 2 GB of them.
-const maxOps = 4 << 20
-
 // Inline is the pass inline.
 func Inline(c *pass.Context, m *ir.Module) error {
 	err := InlineCalls(c, m, func(call, callee *ir.Op) bool {
@@ -40,8 +38,8 @@ func InlineCalls(c *pass.Context, m *ir.Module, which func(call, callee *ir.Op) 
 	in := &inliner{which: which, size: map[*ir.Op]int{}, recursive: map[*ir.Op]bool{}, place: map[*ir.Op]int{}}
 	for _, f := range fn.All(m) {
 		in.measure(f)
-		if in.size[f] > maxOps {
-			return f.Errorf("would have over %d ops with its calls inlined, which is too large for memory", maxOps).
+		if in.size[f] > loops.MaxUnrolledOps {
+			return f.Errorf("would have over %d ops with its calls inlined, which is too large for memory", loops.MaxUnrolledOps).
 				WithHint("turn repeated calls into a loop, or mark a function no_inline")
 		}
 	}
@@ -82,7 +80,7 @@ func (in *inliner) measure(f *ir.Op) {
 		}
 		if callee := fn.Callee(op); !callee.Body().Empty() && in.which(op, callee) {
 			if in.measure(callee); !in.recursive[callee] {
-				size = min(size+in.size[callee], maxOps+1)
+				size = min(size+in.size[callee], loops.MaxUnrolledOps+1)
 				in.calls = append(in.calls, op)
 			}
 		}

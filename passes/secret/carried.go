@@ -1,6 +1,11 @@
 package secret
 
-import "fhelab/compiler/ir"
+import (
+	"fhelab/compiler/analysis/secretness"
+	"fhelab/compiler/dialect/affine"
+	"fhelab/compiler/dialect/scf"
+	"fhelab/compiler/ir"
+)
 
 // carried is one value that a loop or branch hands on: all of these must have the same type.
 type carried struct {
@@ -15,21 +20,27 @@ type operand struct {
 
 func (o operand) value() *ir.Value { return o.op.Operand(o.index) }
 
-func isFor(op *ir.Op) bool { return op.Name() == "affine.for" || op.Name() == "scf.for" }
+// controlsOf gives the values that decide what a loop or branch runs.
+func controlsOf(op *ir.Op) []*ir.Value {
+	if op.Def == scf.While {
+		op = op.Body().Last()
+	}
+	return secretness.Controls(op)
+}
 
 // carriedBy lists what an op hands on, and reports whether it is a loop or branch.
 func carriedBy(op *ir.Op) (list []carried, ok bool) {
-	switch op.Name() {
-	case "affine.for", "scf.for":
+	switch op.Def {
+	case affine.For, scf.For:
 		for i, result := range op.Results {
 			list = append(list, carried{[]*ir.Value{op.Body().Args[1+i], result},
 				[]operand{{op, op.NumOperands() - len(op.Results) + i}, {op.Body().Last(), i}}})
 		}
-	case "affine.if", "scf.if":
+	case affine.If, scf.If:
 		for i, result := range op.Results {
 			list = append(list, carried{[]*ir.Value{result}, []operand{{op.Regions[0].Last(), i}, {op.Regions[1].Last(), i}}})
 		}
-	case "scf.while":
+	case scf.While:
 		before, after := op.Regions[0], op.Regions[1]
 		for i, arg := range before.Args {
 			list = append(list, carried{[]*ir.Value{arg}, []operand{{op, i}, {after.Last(), i}}})

@@ -89,11 +89,7 @@ func (d *distributor) splitsAt(op *ir.Op) bool {
 
 func (d *distributor) fateOf(op *ir.Op) fate {
 	if _, carries := carriedBy(op); carries && d.splitsAt(op) {
-		controls := secretness.Controls(op)
-		if op.Name() == "scf.while" {
-			controls = secretness.Controls(op.Body().Last())
-		}
-		if !slices.ContainsFunc(controls, d.isHidden) && !d.facts.Any(controls) {
+		if controls := controlsOf(op); !slices.ContainsFunc(controls, d.isHidden) && !d.facts.Any(controls) {
 			return carriesSecrets
 		}
 		return staysInside
