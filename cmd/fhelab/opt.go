@@ -146,7 +146,7 @@ func (o optimizer) verdict(ctx context.Context, checker *check.Checker, number i
 	if err != nil {
 		return err
 	}
-	title := fmt.Sprintf("step %d, --%s", number, step.Pass.Name)
+	title := fmt.Sprintf("step %d (--%s)", number, step.Pass.Name)
 	if verdict.Status == check.Failed {
 		return verdict.Error(title)
 	}

@@ -57,7 +57,7 @@ func first(all []judged, status check.Status) *judged {
 }
 
 func (j *judged) fault() string {
-	fault := j.Error(fmt.Sprintf("step %d, %s,", j.number, j.title))
+	fault := j.Error(fmt.Sprintf("step %d (%s)", j.number, j.title))
 	text := fault.Message + "\n  " + fault.Hint
 	if fault.Pos.Known() {
 		text += "\n  from " + fault.Pos.String() + ": " + shorten(strings.TrimSpace(fault.Pos.LineText()), 140)
@@ -80,7 +80,7 @@ func (c *call) checkBriefly(d *render.Doc, h history, from *step) {
 	case failed != nil:
 		d.Callout(render.Bad, cell.Varies(failed.fault()))
 	case unchecked != nil:
-		d.Line(render.Warn, "%s", cell.Varies(fmt.Sprintf("step %d, %s: %s", unchecked.number, unchecked.title, unchecked.Verdict)))
+		d.Line(render.Warn, "%s", cell.Varies(fmt.Sprintf("step %d (%s) is %s", unchecked.number, unchecked.title, unchecked.Verdict)))
 	case err != nil:
 		d.Line(render.Faint, "%s", cell.Varies(fmt.Sprintf("not checked from step %d on, which takes over a second: %%check does it", from.number+len(all)+1)))
 	default:

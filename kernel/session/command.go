@@ -70,20 +70,25 @@ func (c *call) execute() error {
 	if err == nil || c.ctx.Err() != nil || c.Name == "%%go" {
 		return err
 	}
-	return diag.At(c.Pos, err)
+	fault := *diag.At(c.Pos, err)
+	if at, whole := fault.Pos, c.Pos.Source; at.Source.Name == whole.Name && at.Offset <= len(whole.Text) &&
+		strings.HasPrefix(whole.Text[at.Offset:], at.Source.Text[at.Offset:]) {
+		fault.Pos.Source = whole // to quote the line with the command that source has blanked
+	}
+	return &fault
 }
 
 // source gives the cell with its settings filled in from an offset on, and the text before that blanked.
 func (c *call) source(from, to int) *diag.Source {
 	whole := c.Pos.Source
-	blank := func(r rune) rune {
-		if r == '\n' {
-			return r
+	blank := []byte(whole.Text[:from])
+	for i, b := range blank {
+		if b != '\n' {
+			blank[i] = ' '
 		}
-		return ' '
 	}
 	text, _ := script.Substitute(whole.Text[from:to], c.settings())
-	return diag.NewSource(whole.Name, strings.Map(blank, whole.Text[:from])+text)
+	return diag.NewSource(whole.Name, string(blank)+text)
 }
 
 // body gives the text under a %%command, at its own line numbers.

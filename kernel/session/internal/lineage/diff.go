@@ -80,7 +80,17 @@ func Diff(before, after syntax.Listing) (d Difference) {
 
 func sameOp(a, b *ir.Op) bool {
 	return ir.Equal(a.Attrs, b.Attrs) && slices.Equal(ir.TypesOf(a.Results), ir.TypesOf(b.Results)) &&
-		slices.EqualFunc(a.Operands(), b.Operands(), func(x, y *ir.Value) bool { return identity(x) == identity(y) })
+		slices.EqualFunc(a.Operands(), b.Operands(), standsFor)
+}
+
+// standsFor reports whether now is old, or the result of the op that replaced old's: that change shows
+// on its own line.
+func standsFor(old, now *ir.Value) bool {
+	if identity(old) == identity(now) {
+		return true
+	}
+	was, is := old.Op(), now.Op()
+	return was != nil && is != nil && is.Origin != nil && is.Origin.From == was.ID
 }
 
 // identity is the ID of the op that defines a value or holds its block, with the value's place there.
