@@ -132,7 +132,7 @@ func TestBadInputIsPlacedAndLosesNothing(t *testing.T) {
 	n.fails("--canonicalize\n%goto 9", "there is no step 9")
 	n.fails("%args [[1, 2, 3], [1]]", ":1:8: error: this array has 3 entries", "%args [[1")
 	n.fails("%args [[1, 2, 3, 99999], [1, 2, 3, 4]]", "99999 does not fit in i16")
-	n.fails("%eval --on latigo", "did you mean lattigo?")
+	n.fails("%eval --on plane", "did you mean plain?")
 	n.fails("%load nowhere.mlir", "nowhere.mlir")
 	n.fails("!ls", "no shell escape")
 	n.fails("%opt --cse\nfunc.func @g()", ":2:1: error: this line is no command")
