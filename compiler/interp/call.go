@@ -72,6 +72,12 @@ func (c *Call) Writable(i int) *num.Tensor {
 	return t
 }
 
+// Read gives a value that one of the op's regions uses, or has just defined.
+func (c *Call) Read(v *ir.Value) Value { return c.Machine.read(v) }
+
+// Spend counts the work of a long meaning as so many ops, so that it honours the context and the fuel.
+func (c *Call) Spend(ops int) { c.Machine.spend(int64(ops)) }
+
 // Return sets the results.
 func (c *Call) Return(values ...Value) { copy(c.Out, values) }
 

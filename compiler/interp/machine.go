@@ -165,7 +165,7 @@ func (m *Machine) run(block *ir.Block, args []Value) []Value {
 			m.values[id] = nil
 		}
 	}
-	m.tick()
+	m.spend(1)
 	yielded := make([]Value, block.Last().NumOperands())
 	for i := range yielded {
 		yielded[i] = m.read(block.Last().Operand(i))
@@ -192,7 +192,7 @@ func (m *Machine) enter(op *ir.Op) *Call {
 }
 
 func (m *Machine) apply(c *Call, meaning Meaning) {
-	m.tick()
+	m.spend(1)
 	meaning(c)
 	if m.Observe != nil {
 		m.Observe(c)
@@ -200,8 +200,9 @@ func (m *Machine) apply(c *Call, meaning Meaning) {
 	m.depth--
 }
 
-func (m *Machine) tick() {
-	if m.steps++; m.steps%16 == 0 {
+func (m *Machine) spend(ops int64) {
+	const between = 16 // ops from one look at the context to the next
+	if m.steps += ops; m.steps%between < ops {
 		if err := m.Context.Err(); err != nil {
 			panic(err)
 		}

@@ -1,6 +1,10 @@
 package interp
 
-import "fhelab/compiler/ir"
+import (
+	"slices"
+
+	"fhelab/compiler/ir"
+)
 
 // plan is what is worked out once for a block.
 type plan struct {
@@ -54,7 +58,7 @@ func (m *Machine) planOf(block *ir.Block) *plan {
 func (p *plan) soleHolder(v *ir.Value) bool {
 	sole, known := p.sole[v]
 	if !known {
-		if sole = hasSoleTaker(v, p.block); p.sole == nil {
+		if sole = hasSoleTaker(slices.Collect(v.Uses()), p.block); p.sole == nil {
 			p.sole = map[*ir.Value]bool{}
 		}
 		p.sole[v] = sole
@@ -62,21 +66,26 @@ func (p *plan) soleHolder(v *ir.Value) bool {
 	return sole
 }
 
-func hasSoleTaker(v *ir.Value, block *ir.Block) bool {
-	var taker *ir.Op
-	for use := range v.Uses() {
-		if use.Op.Def.Has(ir.ReadsOnly) {
-			continue
-		}
-		if taker != nil || use.Op.Block() != block || !use.Op.Def.Has(ir.HandsOn) {
+// hasSoleTaker looks at the uses within a block. The taker may be a conditional whose regions each have one.
+func hasSoleTaker(uses []*ir.Use, block *ir.Block) bool {
+	first := slices.IndexFunc(uses, func(use *ir.Use) bool { return !use.Op.Def.Has(ir.ReadsOnly) })
+	if first < 0 {
+		return true
+	}
+	taker := uses[first].Op.AncestorIn(block)
+	var taken []*ir.Use
+	for _, use := range uses {
+		if user := use.Op.AncestorIn(block); user == taker {
+			taken = append(taken, use)
+		} else if !use.Op.Def.Has(ir.ReadsOnly) || !user.Before(taker) {
 			return false
 		}
-		taker = use.Op
 	}
-	for use := range v.Uses() {
-		if taker != nil && use.Op != taker && !use.Op.AncestorIn(block).Before(taker) {
-			return false
-		}
+	if slices.ContainsFunc(taken, func(use *ir.Use) bool { return use.Op == taker }) {
+		return len(taken) == 1 && taker.Def.Has(ir.HandsOn)
 	}
-	return true
+	return taker.Def.Has(ir.RunsOnce) && !slices.ContainsFunc(taker.Regions, func(region *ir.Block) bool {
+		outside := func(use *ir.Use) bool { return use.Op.AncestorIn(region) == nil }
+		return !hasSoleTaker(slices.DeleteFunc(slices.Clone(taken), outside), region)
+	})
 }

@@ -32,6 +32,10 @@ const (
 	Declaration
 	// NoFold ops stay even when their operands are constant, since they mark something.
 	NoFold
+	// NoTerminator ops' regions end in no terminator.
+	NoTerminator
+	// RunsOnce ops run at most one of their regions, once.
+	RunsOnce
 	// Unregistered marks an op that no dialect defines.
 	Unregistered
 )
@@ -56,7 +60,7 @@ type Spec struct {
 	// type), bool, unit, string, symbol, type, array<i8>, array<i32>, array<i64>, enum(a|b) (stored as an i64),
 	// #dialect.name, map, and any.
 	Attrs string
-	// Regions names the regions, separated by commas.
+	// Regions names the regions, separated by commas. The last may end in "..." for any number.
 	Regions string
 	Traits  Trait
 	// Verify checks what Sig and Attrs cannot. It runs after them, and after the ops inside are

@@ -3,6 +3,7 @@ package ir
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"fhelab/compiler/diag"
 )
@@ -60,7 +61,7 @@ func (v *verifier) block(parent *Op, b *Block, depth int32) error {
 	for _, arg := range b.Args {
 		v.scope[arg.ID] = depth
 	}
-	if b.last != nil && !parent.Def.Has(SymbolTable|Unregistered) && !b.last.Def.Has(Terminator|Unregistered) {
+	if b.last != nil && !parent.Def.Has(SymbolTable|NoTerminator|Unregistered) && !b.last.Def.Has(Terminator|Unregistered) {
 		return parent.Errorf("has a region that does not end in a terminator").WithHint("end it with return or a yield")
 	}
 	for op := range b.Ops() {
@@ -102,7 +103,7 @@ func (op *Op) checkSpec() error {
 	if d.Has(Unregistered) {
 		return nil
 	}
-	if len(op.Regions) != len(d.RegionNames) {
+	if n := len(d.RegionNames); len(op.Regions) != n && (!strings.HasSuffix(d.Regions, "...") || len(op.Regions) < n-1) {
 		return fmt.Errorf("needs %d regions, not %d", len(d.RegionNames), len(op.Regions))
 	}
 	for _, spec := range d.OwnAttrs {

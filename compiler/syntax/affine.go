@@ -58,7 +58,7 @@ func (p *affineParser) factor() *ir.AffineExpr {
 	return p.leaf()
 }
 
-// affineHeader reads <(dims)[symbols] and gives a parser for expressions over those names.
+// affineHeader reads (dims)[symbols] and gives a parser for expressions over those names.
 func (p *Parser) affineHeader(m *ir.AffineMap) *affineParser {
 	names := map[string]*ir.AffineExpr{}
 	declare := func(kind ir.AffineKind, count *int) func() {
@@ -67,7 +67,6 @@ func (p *Parser) affineHeader(m *ir.AffineMap) *affineParser {
 			*count++
 		}
 	}
-	p.Expect("<")
 	if p.List("(", ")", declare(ir.AffineDim, &m.Dims)); p.Peek("[") {
 		p.List("[", "]", declare(ir.AffineSymbol, &m.Symbols))
 	}
@@ -81,16 +80,24 @@ func (p *Parser) affineHeader(m *ir.AffineMap) *affineParser {
 }
 
 func (p *Parser) affineMap() *ir.AffineMap {
+	p.Expect("<")
+	m := p.BareAffineMap()
+	p.Expect(">")
+	return m
+}
+
+// BareAffineMap reads (d0)[s0] -> (d0 + s0).
+func (p *Parser) BareAffineMap() *ir.AffineMap {
 	m := &ir.AffineMap{}
 	exprs := p.affineHeader(m)
 	p.Expect("->")
 	p.List("(", ")", func() { m.Results = append(m.Results, exprs.sum()) })
-	p.Expect(">")
 	return m
 }
 
 func (p *Parser) affineSet() *ir.IntegerSet {
 	s := &ir.IntegerSet{}
+	p.Expect("<")
 	exprs := p.affineHeader(&s.Map)
 	p.Expect(":")
 	p.List("(", ")", func() {

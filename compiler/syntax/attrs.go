@@ -32,9 +32,9 @@ func (p *Parser) Attr() ir.Attr {
 	case "unit":
 		return ir.UnitAttr{}
 	case "dense":
-		return p.dense()
+		return p.dense(nil)
 	case "dense_resource":
-		return p.denseResource()
+		return p.denseResource(nil)
 	case "array":
 		return p.array()
 	case "affine_map":

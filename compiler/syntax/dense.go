@@ -14,20 +14,39 @@ import (
 	"fhelab/compiler/num"
 )
 
-// dense reads what follows the word "dense".
-func (p *Parser) dense() *ir.DenseAttr {
+// UntypedDense reads a constant of type t, which is not written after it.
+func (p *Parser) UntypedDense(t *ir.Type) ir.Attr {
+	switch {
+	case p.Accept("dense"):
+		return p.dense(t)
+	case p.Accept("dense_resource"):
+		return p.denseResource(t)
+	}
+	return p.Attr()
+}
+
+// UntypedDense prints a constant without its type.
+func (p *Printer) UntypedDense(a *ir.DenseAttr) {
+	p.Attr(a)
+	end := len(p.Bytes)
+	p.Print(" : ", a.Type)
+	p.Bytes = p.Bytes[:end-(len(p.Bytes)-end)]
+}
+
+// dense reads what follows the word "dense". Its type need not be written if one is implied.
+func (p *Parser) dense(implied *ir.Type) *ir.DenseAttr {
 	p.Expect("<")
 	pos := p.Pos()
 	// The type comes last, so the elements are passed over first and read once it is known.
 	if p.Peek(`"`) {
 		digits := p.hexString()
-		t := p.denseType()
+		t := p.denseType(implied)
 		return &ir.DenseAttr{Type: t, Tensor: p.fromBytes(pos, p.decodeHex(pos, digits), t)}
 	}
 	for c := p.peekByte(); c != '>' && c != ':' && c != 0; c = p.peekByte() {
 		p.at++
 	}
-	t := p.denseType()
+	t := p.denseType(implied)
 	end := p.at
 	p.at = pos.Offset
 	tensor := p.elements(t, end-pos.Offset)
@@ -49,10 +68,13 @@ func (p *Parser) hexString() string {
 	return digits
 }
 
-func (p *Parser) denseType() *ir.Type {
-	p.Expect(">", ":")
+func (p *Parser) denseType(t *ir.Type) *ir.Type {
+	p.Expect(">")
 	pos := p.Pos()
-	t := p.Type()
+	if t == nil || p.Peek(":") {
+		p.Expect(":")
+		pos, t = p.Pos(), p.Type()
+	}
 	if !t.IsShaped() || !t.IsStatic() || !t.Stored().Elem().IsNumber() {
 		p.Fail(diag.Errorf(pos, "a constant needs a tensor of numbers with a static shape, not %s", t))
 	}
@@ -149,11 +171,11 @@ type placed[T any] struct {
 }
 
 // denseResource reads what follows "dense_resource". The data comes from the trailer, later.
-func (p *Parser) denseResource() *ir.DenseAttr {
+func (p *Parser) denseResource(implied *ir.Type) *ir.DenseAttr {
 	p.Expect("<")
 	pos := p.Pos()
 	attr := &ir.DenseAttr{Resource: p.name()}
-	attr.Type = p.denseType()
+	attr.Type = p.denseType(implied)
 	attr.Tensor = attr.Type.Zero().(*num.Tensor)
 	p.resourceUses = append(p.resourceUses, placed[*ir.DenseAttr]{pos, attr})
 	return attr

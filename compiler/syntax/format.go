@@ -28,6 +28,12 @@ var settlers = ir.NewSlot[func(*ir.State)]()
 // is stored. It runs before the verifier, so it must leave alone what it does not recognize.
 func Settle(settle func(s *ir.State)) ir.Part { return settlers.Set(settle) }
 
+var impliedRegions = ir.NewSlot[func(*ir.Op) *ir.Block]()
+
+// Implies marks an op that has no region here, though upstream's generic form spells one out. That is
+// dropped when read, and printed from the block that region builds in a module of its own.
+func Implies(region func(op *ir.Op) *ir.Block) ir.Part { return impliedRegions.Set(region) }
+
 // HasCustomForm reports whether an op has a form besides the generic one.
 func HasCustomForm(def *ir.Def) bool { return custom.Of(def).parse != nil }
 

@@ -240,7 +240,10 @@ func (p *Parser) genericOp(s *ir.State) {
 	if p.Peek("(") {
 		p.List("(", ")", func() { p.Region(s) })
 	}
-	p.AttrDict(s)
+	if p.AttrDict(s); impliedRegions.Of(s.Def) != nil {
+		p.module.NewOp(ir.State{Def: s.Def, Regions: s.Regions}).Erase()
+		s.Regions, s.Attrs = nil, s.Attrs.With("linalg.memoized_indexing_maps", nil)
+	}
 	p.Expect(":")
 	s.Results = p.FunctionalType(s.Operands)
 }

@@ -247,7 +247,23 @@ func (p *Printer) genericOp(op *ir.Op) {
 		}
 		p.Text(")")
 	}
+	if region := impliedRegions.Of(op.Def); region != nil {
+		p.impliedRegion(region(op))
+	}
 	p.Dict(" ", rest)
 	p.Text(" : ")
 	p.FunctionType(ir.TypesOf(op.Operands()), ir.TypesOf(op.Results))
+}
+
+func (p *Printer) impliedRegion(block *ir.Block) {
+	names, first := p.names, len(p.lines)
+	p.names = make(Names, block.Module().NumValues())
+	for id := range p.names {
+		p.names[id] = fmt.Sprint("%implied.", id)
+	}
+	p.Text(" (")
+	p.Region(block, WithLabel)
+	p.Text(")")
+	p.names = names
+	clear(p.lines[first:])
 }

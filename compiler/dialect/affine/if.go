@@ -18,7 +18,7 @@ var If = ir.Define("affine.if", ir.Spec{
 	Sig:     "(operands...: index) -> (results...: any)",
 	Attrs:   "condition: any",
 	Regions: "then, else",
-	Traits:  ir.Pure,
+	Traits:  ir.Pure | ir.RunsOnce,
 	Verify: func(op *ir.Op) error {
 		if setOf(op) == nil {
 			return errors.New("needs an affine set as its condition")

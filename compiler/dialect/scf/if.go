@@ -14,7 +14,7 @@ var If = ir.Define("scf.if", ir.Spec{
 	Doc:     "Runs its first region if the condition holds, and otherwise its second.",
 	Sig:     "(condition: i1) -> (results...: any)",
 	Regions: "then, else",
-	Traits:  ir.Pure,
+	Traits:  ir.Pure | ir.RunsOnce,
 	Verify:  func(op *ir.Op) error { return flow.CheckIf(op, Yield) },
 },
 	syntax.Custom(func(p *syntax.Parser, s *ir.State) {
@@ -54,7 +54,7 @@ var ExecuteRegion = ir.Define("scf.execute_region", ir.Spec{
 	Sig:     "() -> (results...: any)",
 	Attrs:   "no_inline?: unit",
 	Regions: "body",
-	Traits:  ir.Pure,
+	Traits:  ir.Pure | ir.RunsOnce,
 	Verify:  func(op *ir.Op) error { return flow.CheckRegion(op.Body(), nil, Yield, ir.TypesOf(op.Results)) },
 },
 	syntax.Custom(func(p *syntax.Parser, s *ir.State) {

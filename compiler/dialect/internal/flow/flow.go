@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"fhelab/compiler/diag"
-	"fhelab/compiler/interp"
 	"fhelab/compiler/ir"
 	"fhelab/compiler/syntax"
 )
@@ -172,11 +171,4 @@ func PrintBody(p *syntax.Printer, region *ir.Block) {
 func Build(b *ir.Builder, region *ir.Block, terminator *ir.Def, body func(b *ir.Builder) []*ir.Value) {
 	inner := b.In(region)
 	inner.Op(terminator, body(inner), nil)
-}
-
-// Poll fails a call whose run has been interrupted.
-func Poll(c *interp.Call) {
-	if err := c.Machine.Context.Err(); err != nil {
-		panic(err)
-	}
 }

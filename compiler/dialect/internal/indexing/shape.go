@@ -56,10 +56,50 @@ func CheckSizes(t *ir.Type, count int) error {
 	return CheckRanked(t)
 }
 
+// Castable reports whether two types can hold the same value.
+func Castable(a, b *ir.Type) bool {
+	return a.Elem() == b.Elem() && (!a.IsRanked() || !b.IsRanked() || Compatible(a.Shape(), b.Shape()))
+}
+
+// Pick gives the entries of a list at some axes.
+func Pick(list, axes []int) []int {
+	picked := make([]int, len(axes))
+	for i, axis := range axes {
+		picked[i] = list[axis]
+	}
+	return picked
+}
+
+// Axes gives the dimensions that a map lists, if its results are distinct dimensions.
+func Axes(m *ir.AffineMap) (axes []int, ok bool) {
+	for _, e := range m.Results {
+		if e.Kind != ir.AffineDim || slices.Contains(axes, int(e.Value)) {
+			return nil, false
+		}
+		axes = append(axes, int(e.Value))
+	}
+	return axes, true
+}
+
+// Reaches reports whether offset + index·strides lies from 0 to below limit for every index of a shape.
+func Reaches(offset int, shape, strides []int, limit int) bool {
+	least, most := offset, offset
+	for axis, size := range shape {
+		from := &most
+		if strides[axis] < 0 {
+			from = &least
+		}
+		if !within(*from, size, strides[axis], limit) {
+			return slices.Contains(shape, 0)
+		}
+		*from += max(size-1, 0) * strides[axis]
+	}
+	return within(offset, 1, 1, limit) || slices.Contains(shape, 0)
+}
+
 // CheckCast verifies an op that changes only what is known of its operand's shape.
 func CheckCast(op *ir.Op) error {
-	from, to := op.Operand(0).Type, op.Result().Type
-	if from.Elem() != to.Elem() || from.IsRanked() && to.IsRanked() && !Compatible(from.Shape(), to.Shape()) {
+	if from, to := op.Operand(0).Type, op.Result().Type; !Castable(from, to) {
 		return fmt.Errorf("cannot cast %s to %s", from, to)
 	}
 	return nil

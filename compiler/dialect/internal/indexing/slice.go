@@ -123,10 +123,7 @@ func Reduced(op *ir.Op, part *ir.Type, list []int) []int {
 		return list
 	}
 	kept, _ := KeptAxes(ShapeOf(Sizes.Of(op)), part.Shape())
-	for i, axis := range kept {
-		kept[i] = list[axis]
-	}
-	return kept
+	return Pick(list, kept)
 }
 
 // CheckSlice verifies that an op's slice of whole has the type part.
