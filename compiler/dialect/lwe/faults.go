@@ -15,8 +15,9 @@ const (
 	TypeAttr = "fhelab.type"
 	// UnsignedAttr gives the integer type of a value that the source widens with zeros.
 	UnsignedAttr = "fhelab.unsigned"
-	// WithinAttr, array<f64: lower, upper>, gives the interval on which an approximation holds.
-	WithinAttr = "fhelab.within"
+	// DomainAttr, {of = "math.exp", lower = -8.0, upper = 8.0}, marks the argument of an approximation,
+	// mapped from that interval to [-1, 1].
+	DomainAttr = "fhelab.domain"
 )
 
 // A fault says why a slot may not hold what the source program computes. It follows the slot, since
@@ -98,8 +99,8 @@ func inheritedFaults(s *Step) []*fault {
 func (r *Run) checkRange(s *Step) {
 	out, p := s.Out, r.Params
 	if s.Op != nil && !s.partial {
-		if within, _ := s.Op.Attr(WithinAttr).(ir.FloatsAttr); len(within.Values) == 2 {
-			r.checkWithin(s, within.Values[0], within.Values[1])
+		if domain, ok := s.Op.Attr(DomainAttr).(ir.DictAttr); ok {
+			r.checkDomain(s, domain)
 		}
 	}
 	room := p.Capacity(out.State)
@@ -120,17 +121,22 @@ func (r *Run) checkRange(s *Step) {
 		WithHint("compile again with arguments of this size (--args, %%args), or give the arguments domain_lower and domain_upper"))
 }
 
-func (r *Run) checkWithin(s *Step, lower, upper float64) {
+func (r *Run) checkDomain(s *Step, domain ir.DictAttr) {
 	var found *fault
 	s.Out.faults = slices.Clone(s.Out.faults)
 	for i, x := range s.Out.Reals {
-		if x < lower || x > upper {
-			if found == nil {
-				found = r.newFault(s, diag.Errorf(s.pos(), "a value here leaves the range on which this function was approximated").
-					WithHint("compile again with arguments of this size (--args, %%args), or widen domain_lower and domain_upper"))
-			}
-			s.Out.taint(i, found)
+		if math.Abs(x) <= 1+1e-3 {
+			continue
 		}
+		if found == nil {
+			name, _ := ir.AsString(domain.Get("of"))
+			lower, _ := ir.AsFloat(domain.Get("lower"))
+			upper, _ := ir.AsFloat(domain.Get("upper"))
+			found = r.newFault(s, diag.Errorf(s.pos(), "'%s' is approximated on [%.4g, %.4g], but its argument reaches %.4g",
+				name, lower, upper, (lower+upper+x*(upper-lower))/2).
+				WithHint("compile again with arguments of this size (--args, %%args), or widen domain_lower and domain_upper"))
+		}
+		s.Out.taint(i, found)
 	}
 }
 

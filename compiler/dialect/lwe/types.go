@@ -118,21 +118,28 @@ func init() {
 	})
 }
 
-// storedDigit gives the integer type of a CGGI message, and nil for any other.
+// slotsType stands for the simulator's objects.
+var slotsType = ir.TypeFrom(&ir.DialectAttr{Name: "lwe.slots"})
+
+// storedDigit gives the integer type of a CGGI message, and slotsType for any other.
 func storedDigit(a *ir.DialectAttr) *ir.Type {
 	space := a.Nested("plaintext_space")
 	t := polynomial.Coefficient(space.Nested("ring"))
 	if t != nil && t.IsInt() && t.Width() <= 64 && constantEncoding.Match(space.Get("encoding")) != nil {
 		return t
 	}
-	return nil
+	return slotsType
 }
 
 // IsCiphertext reports whether t is a ciphertext of BGV, BFV or CKKS, or a tensor of them.
-func IsCiphertext(t *ir.Type) bool { return t.Elem().Is(CiphertextType.Name) && t.Stored() == t }
+func IsCiphertext(t *ir.Type) bool {
+	return t.Elem().Is(CiphertextType.Name) && t.Elem().Stored() == slotsType
+}
 
 // IsPlaintext is IsCiphertext for plaintexts.
-func IsPlaintext(t *ir.Type) bool { return t.Elem().Is(PlaintextType.Name) && t.Stored() == t }
+func IsPlaintext(t *ir.Type) bool {
+	return t.Elem().Is(PlaintextType.Name) && t.Elem().Stored() == slotsType
+}
 
 func isKey(t *ir.Type) bool { return t.Is(PublicKeyType.Name) || t.Is(SecretKeyType.Name) }
 
