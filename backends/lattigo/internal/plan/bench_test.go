@@ -67,3 +67,34 @@ func BenchmarkMatvec1024(b *testing.B) {
 	b.ReportMetric(median(2), "all-cores-ms")
 	b.ReportMetric(median(0)/median(2), "times-faster")
 }
+
+// BenchmarkChains times programs that leave no parallelism but that of the limbs.
+func BenchmarkChains(b *testing.B) {
+	for _, c := range []struct {
+		name                string
+		params              rlwekit.Params
+		products, rotations int
+	}{
+		{"dot8-bgv", toy(rlwekit.BGV, 12, 8, []int{35, 35}, []int{35}), 1, 3},
+		{"dot8-bgv-60-bit", toy(rlwekit.BGV, 12, 8, []int{60, 30}, []int{45}), 1, 3},
+		{"power16-bfv", toy(rlwekit.BFV, 13, 8, []int{50, 50, 50, 50, 50}, []int{50}), 4, 0},
+		{"power256-ckks", toy(rlwekit.CKKS, 14, 8, slices.Repeat([]int{35}, 9), []int{40, 40}), 8, 0},
+	} {
+		tp := &tape.Tape{Params: c.params}
+		x := tp.Encrypt(randomVector(rand.New(rand.NewPCG(1, 1)), c.params), c.params.MaxLevel(), float64(c.params.LogScale))
+		for range c.products {
+			x = square(tp, x)
+		}
+		for i := range c.rotations {
+			x = tp.Binary(tape.Add, x, tp.Rotate(x, 1<<i))
+		}
+		program := ready(b, newSession(b, c.params), tp, false, x)
+		for workers, name := range []string{"all-cores", "one-core"} {
+			b.Run(c.name+"/"+name, func(b *testing.B) {
+				for b.Loop() {
+					must(program.Evaluate(b.Context(), workers, nil))(b)
+				}
+			})
+		}
+	}
+}
