@@ -12,31 +12,22 @@ import (
 	"math/bits"
 	"slices"
 
+	"fhelab/compiler/dialect/lwe"
 	"fhelab/internal/rlweparams"
 )
 
 // Scheme is one of the three RLWE schemes.
-type Scheme uint8
+type Scheme = lwe.Scheme
 
 // The schemes.
 const (
-	BGV Scheme = iota
-	BFV
-	CKKS
+	BGV  = lwe.BGV
+	BFV  = lwe.BFV
+	CKKS = lwe.CKKS
 )
 
-func (s Scheme) String() string { return [...]string{"BGV", "BFV", "CKKS"}[s] }
-
-// Params is a parameter set and the vector length that is packed under it.
-type Params struct {
-	Scheme   Scheme
-	LogN     int
-	Q, P     []uint64 // a ciphertext at level l lives modulo Q[0..l]
-	T        uint64   // plaintext modulus; BGV and BFV
-	LogScale int      // default scale; CKKS
-	Slots    int      // a power of two, at most N/2
-	Insecure bool     // allows moduli beyond the security table
-}
+// Params is a module's parameter set, with the checks that real ciphertexts need.
+type Params lwe.Params
 
 // minLogN is the smallest ring that Lattigo and the vector kernels both handle.
 const minLogN = 5
@@ -108,10 +99,7 @@ func (p Params) checkPlaintextModulus() error {
 }
 
 // Vector is the content of the slots: Ints under BGV and BFV, Reals under CKKS.
-type Vector struct {
-	Ints  []int64
-	Reals []float64
-}
+type Vector lwe.Vector
 
 // Len returns the number of slots.
 func (v Vector) Len() int { return len(v.Ints) + len(v.Reals) }

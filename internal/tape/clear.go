@@ -7,41 +7,6 @@ import (
 	"fhelab/internal/rlwekit"
 )
 
-// Twins returns the cleartext twins of some entries. It shows visit every entry's
-// on the way, and stops at its first error.
-func (t *Tape) Twins(wanted []Value, visit func(v Value, twin rlwekit.Vector) error) ([]rlwekit.Vector, error) {
-	lastUse := make([]int, len(t.Entries))
-	for i := range t.Entries {
-		for _, operand := range t.Entries[i].Operands() {
-			lastUse[operand] = i
-		}
-	}
-	for _, v := range wanted {
-		lastUse[v] = len(t.Entries)
-	}
-	twins := make([]rlwekit.Vector, len(t.Entries))
-	for i := range t.Entries {
-		var operands [2]rlwekit.Vector
-		for k, operand := range t.Entries[i].Operands() {
-			operands[k] = twins[operand]
-		}
-		twins[i] = t.Clear(Value(i), operands[0], operands[1])
-		if err := visit(Value(i), twins[i]); err != nil {
-			return nil, err
-		}
-		for _, operand := range t.Entries[i].Operands() {
-			if lastUse[operand] == i {
-				twins[operand] = rlwekit.Vector{}
-			}
-		}
-	}
-	out := make([]rlwekit.Vector, len(wanted))
-	for i, v := range wanted {
-		out[i] = twins[v]
-	}
-	return out, nil
-}
-
 // Clear returns what entry v holds, given what its operands hold: its cleartext
 // twin. Integers are taken modulo the plaintext modulus and centred on zero.
 func (t *Tape) Clear(v Value, a, b rlwekit.Vector) rlwekit.Vector {

@@ -1,6 +1,9 @@
 package tape
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // form is a linear combination of unknowns, in rising order of id.
 type form []monomial
@@ -27,6 +30,10 @@ func (f form) plus(k float64, g form) form {
 		}
 	}
 	return out
+}
+
+func (f form) divisibleBy(k float64) bool {
+	return math.Abs(k) == 1 || !slices.ContainsFunc(f, func(m monomial) bool { return math.Mod(m.factor, k) != 0 })
 }
 
 // price says what it costs to give an unknown any value but zero.
@@ -75,7 +82,7 @@ func (s *system) zero(f form, limit price) bool {
 	f = s.resolve(f)
 	best := -1
 	for i, m := range f {
-		if p := s.unknowns[m.id].price; p <= limit && (!s.integral || math.Abs(m.factor) == 1) {
+		if p := s.unknowns[m.id].price; p <= limit && (!s.integral || f.divisibleBy(m.factor)) {
 			best, limit = i, p
 		}
 	}
@@ -83,6 +90,9 @@ func (s *system) zero(f form, limit price) bool {
 		return len(f) == 0
 	}
 	u := &s.unknowns[f[best].id]
-	u.pinned, u.solution = true, form{}.plus(-1/f[best].factor, f.plus(-1, f[best:best+1]))
+	u.pinned, u.solution = true, f.plus(-1, f[best:best+1])
+	for i := range u.solution {
+		u.solution[i].factor /= -f[best].factor
+	}
 	return true
 }

@@ -13,7 +13,7 @@ import (
 // Scaling is the exact scale of an entry, and how it is reached.
 type Scaling struct {
 	Scale rlwekit.Scale
-	// Factor is the scale of the multiplier of MulPlain and Adjust, and the gain of
+	// Factor is the scale of the multiplier of MulPlain, and the gain of
 	// Bootstrap. Unless it is the zero value, it is also the scalar by which a Drop
 	// multiplies before it divides by the last prime that it sheds, and the one by
 	// which a BGV Add or Sub multiplies its operand Corrected.
@@ -32,16 +32,18 @@ func (t *Tape) Scales() ([]Scaling, error) {
 	if t.Params.Scheme == rlwekit.BFV {
 		return t.invariantScales(), nil
 	}
-	s := &scaler{Tape: t, forms: make([]form, len(t.Entries)), corrections: map[Value]correction{}}
-	s.integral = t.Params.Scheme == rlwekit.BGV
-	for range t.Params.Q { // unknown l is the logarithm of prime l
-		s.fresh(fixed)
+	if t.Params.Scheme == rlwekit.CKKS {
+		return t.solve(false).realScales()
 	}
-	s.equate()
-	if s.integral {
-		return s.residueScales(), nil
+	// Elimination over the integers can miss a solution. One scale for each level
+	// is then the likely one, though it makes every level drop a modulus switch.
+	scales, corrections := t.solve(false).residueScales()
+	if corrections > 0 {
+		if uniform, fewer := t.solve(true).residueScales(); fewer < corrections {
+			return uniform, nil
+		}
 	}
-	return s.realScales()
+	return scales, nil
 }
 
 // invariantScales gives each BFV ciphertext the scale -Q mod t of its level, which
@@ -55,7 +57,7 @@ func (t *Tape) invariantScales() []Scaling {
 	out := make([]Scaling, len(t.Entries))
 	for i, e := range t.Entries {
 		out[i].Scale.Residue = byLevel[e.Level]
-		if e.Op == MulPlain || e.Op == Adjust {
+		if e.Op == MulPlain {
 			out[i].Factor.Residue = 1
 		}
 	}
@@ -75,12 +77,29 @@ type correction struct {
 	factor  form
 }
 
-func (s *scaler) equate() {
+// solve states the equations. If uniform, it adds that the factors of products and
+// the results of rescales have one scale at each level, as far as they can.
+func (t *Tape) solve(uniform bool) *scaler {
+	s := &scaler{Tape: t, forms: make([]form, len(t.Entries)), corrections: map[Value]correction{}}
+	s.integral = t.Params.Scheme == rlwekit.BGV
+	primes, usual := make([]form, len(t.Params.Q)), make([]form, len(t.Params.Q))
+	for l := range primes { // unknown l is the logarithm of prime l
+		primes[l] = s.fresh(fixed)
+	}
+	for l := len(primes) - 1; l > 0; l-- {
+		usual[l-1] = usual[l].plus(1, usual[l]).plus(-1, primes[l])
+	}
+	settle := func(v Value) {
+		if uniform {
+			s.zero(s.forms[v].plus(-1, usual[s.Entries[v].Level]), costly)
+		}
+	}
 	loudness := make([]float64, len(s.Entries)) // a rough count of the products since the last rescale
 	for i := range s.Entries {
 		e, v := &s.Entries[i], Value(i)
 		if e.A == None {
 			s.forms[v] = s.fresh(free)
+			settle(v)
 			continue
 		}
 		f := s.resolve(s.forms[e.A])
@@ -96,51 +115,34 @@ func (s *scaler) equate() {
 				}
 			}
 		case Mul:
+			settle(e.A)
+			settle(e.B)
 			f, loudness[v] = f.plus(1, s.forms[e.B]), loudness[e.A]+loudness[e.B]+1
 		case MulPlain:
-			if !s.rigid(e) {
+			switch {
+			case e.Rigid:
+			case s.integral && e.Plain.Constant:
+				f, loudness[v] = f.plus(1, s.fresh(noisy)), loudness[v]+0.5
+			default:
 				f, loudness[v] = s.fresh(free), loudness[v]+0.7
-			}
-		case Adjust:
-			if s.integral {
-				f = f.plus(1, s.fresh(noisy))
-			} else if !s.rigid(e) {
-				f = s.fresh(free)
 			}
 		case Bootstrap:
 			f = s.fresh(free)
 		case Rescale:
-			f, loudness[v] = f.plus(-1, form{{int32(e.Level + 1), 1}}), 0
+			f, loudness[v] = f.plus(-1, primes[e.Level+1]), 0
 		case Drop:
 			if e.Level < s.Entries[e.A].Level {
 				f = f.plus(1, s.fresh(costly))
 			}
 		}
-		s.forms[v] = f
+		if s.forms[v] = f; e.Op == Rescale {
+			settle(v)
+		}
 	}
+	return s
 }
 
-// preciseBits is the least scale at which a scalar can absorb a small ratio.
-const preciseBits = 16
-
-// rigid reports whether a multiplier must keep its nominal scale: a BGV scalar,
-// which is quiet only while it is small, or a CKKS one that is exact only there.
-func (s *scaler) rigid(e *Entry) bool {
-	if e.Plain != nil && !e.Plain.Constant {
-		return false
-	}
-	if s.integral {
-		return true
-	}
-	bits, value := e.LogScale-s.Entries[e.A].LogScale, 1.0
-	if e.Plain != nil {
-		value = e.Plain.Reals[0]
-	}
-	scaled := value * math.Exp2(bits)
-	return bits < preciseBits && scaled == math.Round(scaled)
-}
-
-func (s *scaler) residueScales() []Scaling {
+func (s *scaler) residueScales() (out []Scaling, corrections int) {
 	t := s.Params.T
 	barrett := ring.GenBRedConstant(t)
 	mul := func(a, b uint64) uint64 { return ring.BRed(a, b, t, barrett) }
@@ -154,12 +156,12 @@ func (s *scaler) residueScales() []Scaling {
 		}
 		return x
 	}
-	out := make([]Scaling, len(s.Entries))
+	out = make([]Scaling, len(s.Entries))
 	for i, e := range s.Entries {
 		scale := value(s.forms[i])
 		out[i].Scale.Residue = scale
 		switch e.Op {
-		case MulPlain, Adjust:
+		case MulPlain:
 			out[i].Factor.Residue = div(scale, out[e.A].Scale.Residue)
 		case Drop:
 			if before := out[e.A].Scale.Residue; scale != before {
@@ -168,9 +170,10 @@ func (s *scaler) residueScales() []Scaling {
 		}
 		if c, ok := s.corrections[Value(i)]; ok && value(c.factor) != 1 {
 			out[i].Corrected, out[i].Factor.Residue = c.operand, value(c.factor)
+			corrections++
 		}
 	}
-	return out
+	return out, corrections
 }
 
 // Bounds on the logarithm of an exact CKKS scale over its nominal one.
@@ -226,8 +229,8 @@ func (s *scaler) realScales() ([]Scaling, error) {
 			drift[i] += drift[e.B]
 		case Rescale:
 			drift[i] -= excess[e.Level+1]
-		case MulPlain, Adjust, Bootstrap:
-			if e.Op == Bootstrap || !s.rigid(e) {
+		case MulPlain, Bootstrap:
+			if e.Op == Bootstrap || !e.Rigid {
 				drift[i] = value(s.forms[i])
 			}
 			out[i].Factor.Real = math.Exp2(e.LogScale-s.Entries[e.A].LogScale) * math.Exp(drift[i]-drift[e.A])

@@ -62,7 +62,7 @@ func TestScalesThatCannotMeetAreRefused(t *testing.T) {
 	early := tp.Binary(Mul, tp.Rescale(xx), tp.Rescale(xx))
 	late := tp.Rescale(tp.Rescale(tp.Binary(Mul, xx, xx)))
 	tp.Origin = "sum"
-	tp.Binary(Add, tp.Adjust(tp.Adjust(tp.Rescale(early), 15), 15), late)
+	tp.Binary(Add, tp.Plain(MulPlain, tp.Plain(MulPlain, tp.Rescale(early), half, 15), half, 15), late)
 	_, err := tp.Scales()
 	if fault, ok := err.(*Error); !ok || fault.Origin != "sum" || !strings.Contains(err.Error(), "exact scales of the operands differ") {
 		t.Errorf("got %v", err)

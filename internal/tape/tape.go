@@ -8,9 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"sync"
 
+	"fhelab/compiler/dialect/lwe"
 	"fhelab/internal/rlwekit"
 )
 
@@ -31,8 +31,7 @@ const (
 	Relinearize
 	Rotate
 	Rescale
-	Drop   // to a lower level, at the same nominal scale
-	Adjust // a product with 1, to change the scale
+	Drop // to a lower level, at the same nominal scale
 	Bootstrap
 )
 
@@ -51,7 +50,7 @@ type Entry struct {
 	Level    int
 	Degree   int
 	LogScale float64 // nominal; CKKS
-	Implicit bool    // a Drop that the tape added to bring an operand to its partner's level
+	Rigid    bool    // of MulPlain: a whole scalar that must keep its nominal scale
 	Origin   any     // the caller's name for the operation
 }
 
@@ -77,11 +76,7 @@ type Plaintext struct {
 
 // NewPlaintext wraps a vector.
 func NewPlaintext(v rlwekit.Vector) *Plaintext {
-	return &Plaintext{Vector: v, Constant: v.Len() > 0 && allEqual(v.Ints) && allEqual(v.Reals)}
-}
-
-func allEqual[T comparable](xs []T) bool {
-	return !slices.ContainsFunc(xs, func(x T) bool { return x != xs[0] })
+	return &Plaintext{Vector: v, Constant: v.Len() > 0 && lwe.Vector(v).IsConstant()}
 }
 
 // Digest identifies the content.
@@ -209,20 +204,29 @@ func (t *Tape) align(v Value, level int) Value {
 		return v
 	}
 	e := t.after(Drop, v)
-	e.Level, e.Implicit = level, true
+	e.Level = level
 	return t.push(e)
 }
 
 // Negate records -a.
 func (t *Tape) Negate(a Value) Value { return t.push(t.after(Negate, a)) }
 
-// Plain records AddPlain, SubPlain or MulPlain. logScale is the nominal scale of a
-// CKKS multiplier; an added plaintext takes its partner's.
+// preciseBits is the least scale at which a CKKS scalar can absorb a small ratio.
+const preciseBits = 16
+
+// Plain records AddPlain, SubPlain or MulPlain. An added plaintext takes its
+// partner's scale. Under CKKS, logScale is the nominal scale of a multiplier; under
+// BGV, a constant one keeps the scale 1, and so its little noise, if logScale is 0.
 func (t *Tape) Plain(op Op, a Value, p *Plaintext, logScale float64) Value {
 	e := t.after(op, a)
 	e.Plain = p
-	if op == MulPlain {
-		e.LogScale += logScale
+	if op != MulPlain {
+		return t.push(e)
+	}
+	e.LogScale += logScale
+	if e.Rigid = p.Constant && logScale == 0; p.Constant && len(p.Reals) > 0 {
+		scaled := p.Reals[0] * math.Exp2(logScale)
+		e.Rigid = logScale < preciseBits && scaled == math.Round(scaled)
 	}
 	return t.push(e)
 }
@@ -276,17 +280,6 @@ func (t *Tape) Drop(a Value, level int) Value {
 		return t.fail("a ciphertext at level %d cannot drop to level %d", e.Level, level)
 	}
 	e.Level = level
-	return t.push(e)
-}
-
-// Adjust records a product with 1 that gives whatever exact scale later sums need.
-// Under CKKS the nominal scale grows by bits.
-func (t *Tape) Adjust(a Value, bits float64) Value {
-	e := t.after(Adjust, a)
-	if bits < 0 {
-		return t.fail("a product cannot lower the scale, here by %g bits: rescale instead", -bits)
-	}
-	e.LogScale += bits
 	return t.push(e)
 }
 

@@ -32,7 +32,7 @@ func BenchmarkMatvec1024(b *testing.B) {
 	}
 	tp := &tape.Tape{Params: params}
 	y := matvec(tp, tp.Encrypt(x, 1, 31), babies, shifted)
-	program, want := ready(b, session, tp, false, y), twins(b, tp, y)[0]
+	program, want := ready(b, session, tp, false, y), twins(tp, y)[0]
 	expect(b, results(b, program)[0], want, 1e-3)
 
 	client := session.Client

@@ -76,8 +76,23 @@ func results(t testing.TB, p *Program) []rlwekit.Vector {
 	return must(p.Decrypt(t.Context()))(t)
 }
 
-func twins(t testing.TB, tp *tape.Tape, outputs ...tape.Value) []rlwekit.Vector {
-	return must(tp.Twins(outputs, func(tape.Value, rlwekit.Vector) error { return nil }))(t)
+func twins(tp *tape.Tape, outputs ...tape.Value) (wanted []rlwekit.Vector) {
+	all := make([]rlwekit.Vector, len(tp.Entries))
+	for i, e := range tp.Entries {
+		all[i] = tp.Clear(tape.Value(i), all[max(e.A, 0)], all[max(e.B, 0)])
+	}
+	for _, v := range outputs {
+		wanted = append(wanted, all[v])
+	}
+	return wanted
+}
+
+// adjust records a product with 1.
+func adjust(tp *tape.Tape, v tape.Value, bits float64) tape.Value {
+	if tp.Params.Scheme == rlwekit.CKKS {
+		return tp.Plain(tape.MulPlain, v, reals(slices.Repeat([]float64{1}, tp.Params.Slots)...), bits)
+	}
+	return tp.Plain(tape.MulPlain, v, ints(slices.Repeat([]int64{1}, tp.Params.Slots)...), bits)
 }
 
 func expect(t testing.TB, got, want rlwekit.Vector, tolerance float64) {

@@ -15,10 +15,19 @@ type Measurement struct {
 	// Bits is log2 of the largest noise coefficient under BGV and BFV, and of the
 	// largest slot error under CKKS.
 	Bits float64
-	// Wrong says that a BGV or BFV ciphertext differs from its cleartext twin.
+	// Wrong says that the ciphertext does not hold its cleartext twin, by Compare.
 	Wrong bool
-	// Largest is the largest magnitude in the twin of a CKKS ciphertext.
-	Largest float64
+}
+
+// Compare returns the largest slot error of a decrypted CKKS vector, and whether a
+// vector is wrong: under CKKS, off by a quarter of its size (or of 1), which is no
+// longer a matter of precision.
+func Compare(found, twin rlwekit.Vector) (worst float64, wrong bool) {
+	size := 1.0
+	for i, x := range twin.Reals {
+		worst, size = max(worst, math.Abs(found.Reals[i]-x)), max(size, math.Abs(x))
+	}
+	return worst, !(worst <= size/4) || !slices.Equal(found.Ints, twin.Ints)
 }
 
 // measure adds the task that decrypts v. The twins pass from task to task in
@@ -43,15 +52,12 @@ func (l *lowering) measure(v tape.Value, twins []graph.Ref) {
 		if err != nil {
 			return err
 		}
-		if s.Client.Params.Scheme != rlwekit.CKKS {
-			p.Measurements[v] = Measurement{Bits: s.Client.NoiseBits(ct), Wrong: !slices.Equal(found.Ints, twin.Ints)}
-			return nil
+		worst, wrong := Compare(found, twin)
+		if s.Client.Params.Scheme == rlwekit.CKKS { // no error is smaller than a rounding
+			p.Measurements[v] = Measurement{math.Log2(max(worst, 0.5/p.scaling[v].Scale.Real)), wrong}
+		} else {
+			p.Measurements[v] = Measurement{s.Client.NoiseBits(ct), wrong}
 		}
-		worst, largest := 0.5/p.scaling[v].Scale.Real, 0.0 // no error is smaller than a rounding
-		for i, x := range twin.Reals {
-			worst, largest = max(worst, math.Abs(found.Reals[i]-x)), max(largest, math.Abs(x))
-		}
-		p.Measurements[v] = Measurement{Bits: math.Log2(worst), Largest: largest}
 		return nil
 	})
 	twins[v] = l.graph.Extend(t, in, 1)[0]

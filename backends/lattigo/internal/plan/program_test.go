@@ -31,7 +31,7 @@ func TestMatrixProductsOfEveryShape(t *testing.T) {
 		session := newSession(t, params)
 		for _, babies := range []int{1, 4, 16, 256} {
 			tp, y := matvecTape(params, babies, 1, 1)
-			expect(t, results(t, ready(t, session, tp, false, y))[0], twins(t, tp, y)[0], 1e-6)
+			expect(t, results(t, ready(t, session, tp, false, y))[0], twins(tp, y)[0], 1e-6)
 		}
 	}
 }
@@ -49,7 +49,7 @@ func TestASecondProgramReusesKeysAndWeights(t *testing.T) {
 		if plaintexts, _ := p.Missing(Plaintexts); keys != c.keys || plaintexts != c.plaintexts {
 			t.Errorf("%+v: makes %d keys and %d sets of plaintexts", c, keys, plaintexts)
 		}
-		expect(t, results(t, ready(t, session, tp, false, y))[0], twins(t, tp, y)[0], 1e-6)
+		expect(t, results(t, ready(t, session, tp, false, y))[0], twins(tp, y)[0], 1e-6)
 	}
 }
 
@@ -125,7 +125,7 @@ func TestBootstrapsKeepALongComputationExact(t *testing.T) {
 		y = tp.Binary(tape.Add, y, x)
 		p := ready(t, newSession(t, tp.Params), tp, false, y, x)
 		got := results(t, p)
-		expect(t, got[0], twins(t, tp, y)[0], 1e-3)
+		expect(t, got[0], twins(tp, y)[0], 1e-3)
 		expect(t, got[1], input.Vector, 1e-6)
 		if p.LogQP < 700 {
 			t.Errorf("log QP is %.0f, which leaves out the circuit", p.LogQP)
@@ -156,5 +156,5 @@ func TestCancelledWorkLeavesTheSessionUsable(t *testing.T) {
 	if _, err := p.Evaluate(ctx, 0, nil); !errors.Is(err, context.Canceled) {
 		t.Errorf("a cancelled Evaluate gave %v", err)
 	}
-	expect(t, results(t, p)[0], twins(t, tp, y)[0], 1e-6)
+	expect(t, results(t, p)[0], twins(tp, y)[0], 1e-6)
 }

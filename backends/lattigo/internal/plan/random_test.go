@@ -59,7 +59,7 @@ func (g *generator) product(base tape.Value) tape.Value {
 	case 1:
 		return g.Relinearize(g.Binary(tape.Mul, base, base))
 	case 2:
-		return g.Adjust(g.pick(1), bits)
+		return adjust(g.Tape, g.pick(1), bits)
 	}
 	return g.Plain(tape.MulPlain, g.Rotate(base, g.IntN(4)), g.vector(), bits)
 }
@@ -107,7 +107,7 @@ func TestRandomTapesAgreeWithTheirTwins(t *testing.T) {
 				session := must(NewSession(t.Context(), params, shape.portable))(t)
 				for seed := range uint64(24) {
 					tp, outputs := randomTape(params, seed)
-					want, measure := twins(t, tp, outputs...), seed%8 == 0
+					want, measure := twins(tp, outputs...), seed%8 == 0
 					if slices.ContainsFunc(want, func(v rlwekit.Vector) bool {
 						return len(v.Reals) > 0 && max(slices.Max(v.Reals), -slices.Min(v.Reals)) > 10
 					}) {
@@ -119,7 +119,7 @@ func TestRandomTapesAgreeWithTheirTwins(t *testing.T) {
 						expect(t, got, want[i], 1e-7)
 					}
 					for v, m := range program.Measurements {
-						if m.Wrong || scheme == rlwekit.CKKS && m.Largest < 10 && m.Bits > -22 {
+						if m.Wrong || scheme == rlwekit.CKKS && m.Bits > -22 {
 							t.Fatalf("entry %d measures %+v", v, m)
 						}
 					}

@@ -25,7 +25,7 @@ import (
 )
 
 // Session is a secret key with the evaluation keys and encoded plaintexts of the
-// last program prepared under it. It serves one program at a time.
+// programs prepared under it. It serves one program at a time.
 type Session struct {
 	Client *rlwekit.Client
 
@@ -102,7 +102,8 @@ type resource struct {
 	phase Phase
 	bytes int64
 	make  func(ctx context.Context, progress func(done, total int)) (any, error)
-	value any // nil until made
+	value any  // nil until made
+	used  bool // since the last Trim
 }
 
 // need returns the program's resource of that name, which is the session's if it has one.
@@ -112,7 +113,7 @@ func (p *Program) need(name string, wanted resource) *resource {
 		if r = p.session.made[name]; r == nil || r.value == nil {
 			r = &wanted
 		}
-		p.resources[name] = r
+		p.resources[name], r.used = r, true
 	}
 	return r
 }
@@ -129,10 +130,19 @@ func (p *Program) missing(phase Phase) []*resource {
 	return slices.DeleteFunc(slices.Collect(maps.Values(p.resources)), func(r *resource) bool { return r.phase != phase || r.value != nil })
 }
 
-// Prepare makes the keys and plaintexts that the session lacks, and lets go of
-// those that this program does not use. It returns the time of each phase.
+// Trim lets go of the keys and plaintexts that no program compiled since the last Trim uses.
+func (s *Session) Trim() {
+	for name, r := range s.made {
+		if !r.used || r.value == nil {
+			delete(s.made, name)
+		}
+		r.used = false
+	}
+}
+
+// Prepare makes the keys and plaintexts that the session lacks, and returns the time of each phase.
 func (p *Program) Prepare(ctx context.Context, progress func(phase Phase, done, total int)) (spent [phases]time.Duration, err error) {
-	p.session.made = p.resources
+	maps.Copy(p.session.made, p.resources)
 	for phase := range phases {
 		start, missing := time.Now(), p.missing(phase)
 		if len(missing) == 0 {
@@ -190,6 +200,12 @@ const relinearization = 0
 // relinearization, for ciphertexts up to a level.
 func (p *Program) key(step, level int) *resource {
 	s := p.session
+	for higher := level; higher < len(s.q); higher++ {
+		if r := s.made[fmt.Sprint("key ", step, higher)]; r != nil && r.value != nil {
+			level = higher
+			break
+		}
+	}
 	return p.need(fmt.Sprint("key ", step, level), resource{phase: Keys,
 		bytes: rlweparams.SwitchingKeyBytes(s.Client.Params.LogN, level+1, len(s.p)),
 		make: func(context.Context, func(int, int)) (any, error) {

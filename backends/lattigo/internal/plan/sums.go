@@ -173,8 +173,8 @@ func (a *analysis) gather(v tape.Value) {
 	case tape.AddPlain, tape.SubPlain:
 		s = take(e.A)
 		s.addends = append(s.addends, plaintext{e.Plain, scaling.Scale, e.Op == tape.SubPlain, v})
-	case tape.MulPlain, tape.Adjust:
-		if e.Plain == nil || e.Plain.Constant {
+	case tape.MulPlain:
+		if e.Plain.Constant {
 			s = single(e.A, a.scalar(e.Plain, scaling.Factor))
 		} else {
 			s = &sum{terms: []term{{value: a.facts[e.A].source, weight: plaintext{e.Plain, scaling.Factor, false, v}}}}

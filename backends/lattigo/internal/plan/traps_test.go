@@ -155,7 +155,7 @@ func TestWhatCannotRunIsAnErrorAtItsOperation(t *testing.T) {
 		"is itself a product":     func(tp *tape.Tape, x tape.Value) tape.Value { return tp.Binary(tape.Mul, x, tp.Binary(tape.Mul, x, x)) },
 		"scales 2^30 and 2^60":    func(tp *tape.Tape, x tape.Value) tape.Value { return tp.Binary(tape.Add, x, tp.Binary(tape.Mul, x, x)) },
 		"not a ciphertext":        func(tp *tape.Tape, x tape.Value) tape.Value { return tp.Negate(tape.None) },
-		"takes the default scale": func(tp *tape.Tape, x tape.Value) tape.Value { return tp.Bootstrap(tp.Adjust(x, 5)) },
+		"takes the default scale": func(tp *tape.Tape, x tape.Value) tape.Value { return tp.Bootstrap(adjust(tp, x, 5)) },
 		"needs a special prime": func(tp *tape.Tape, x tape.Value) tape.Value {
 			tp.Params.P = nil
 			return tp.Rotate(x, 1)
