@@ -3,6 +3,7 @@ package syntax
 import (
 	"fmt"
 	"strconv"
+	"strings"
 
 	"fhelab/compiler/ir"
 )
@@ -30,6 +31,11 @@ func (t *aliasTable) lookup(a ir.Attr) string {
 	case ir.IntsAttr:
 		if t.foldOver > 0 && len(a.Values) > t.foldOver {
 			return fmt.Sprintf("array<%s: %d, %d, ... %d values>", a.Elem, a.Values[0], a.Values[1], len(a.Values))
+		}
+	case ir.StringAttr:
+		const longest, shown = 200, 24
+		if t.foldOver > 0 && len(a) > longest {
+			return fmt.Sprintf(`%s... %d bytes"`, strings.TrimSuffix(ir.Text(a[:shown]), `"`), len(a))
 		}
 	case *ir.Type, *ir.DialectAttr, *ir.AffineMap, *ir.IntegerSet:
 		alias, known := t.byPointer[a]

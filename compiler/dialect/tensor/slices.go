@@ -1,6 +1,7 @@
 package tensor
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -42,15 +43,24 @@ var InsertSlice = ir.Define("tensor.insert_slice", ir.Spec{
 	Verify: checkInsertion,
 },
 	insertionForm,
-	interp.Means(func(c *interp.Call) {
-		shape := c.Tensor(1).Shape()
-		w := indexing.Resolve(c.Op, c.Int, shape)
-		indexing.CheckPart(c, c.Op, c.Tensor(0), w)
-		c.Out[0] = indexing.Scatter(c.Writable(1), w.Positions(shape), c.Tensor(0))
-	}),
+	interp.Means(func(c *interp.Call) { c.Out[0] = indexing.Insert(c.Op, c.Int, c.Tensor(0), c.Writable(1)) }),
 	interp.Example("tensor.insert_slice $(dense<[8, 9]> : tensor<2xi8>) into "+matrix+"[0, 1] [2, 1] [1, 1] : tensor<2xi8> into tensor<2x3xi8>",
 		"[[1, 8, 3], [4, 9, 6]]"),
 )
+
+// ParallelInsertSlice is carried out by the scf.forall around it.
+var ParallelInsertSlice = ir.Define("tensor.parallel_insert_slice", ir.Spec{
+	Doc:    "Names the part of a result of an scf.forall that one trip writes.",
+	Sig:    "(source: tensor, dest: tensor, " + indexing.SliceOperands + ") -> ()",
+	Attrs:  indexing.SliceAttrs,
+	Traits: ir.Declaration,
+	Verify: func(op *ir.Op) error {
+		if op.Parent().Name() != "scf.forall.in_parallel" {
+			return errors.New("must stand directly in an 'scf.forall.in_parallel'")
+		}
+		return checkInsertion(op)
+	},
+}, insertionForm)
 
 func checkInsertion(op *ir.Op) error {
 	return indexing.CheckSlice(op, op.Operand(1).Type, op.Operand(0).Type)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"fhelab/compiler/interp"
 	"fhelab/compiler/ir"
 	"fhelab/compiler/num"
 	"fhelab/compiler/syntax"
@@ -184,9 +183,11 @@ var SliceForm = syntax.Custom(func(p *syntax.Parser, s *ir.State) {
 	PrintConversion(p, op, "to")
 })
 
-// CheckPart fails a call whose operand part does not have the sizes of a window.
-func CheckPart(c *interp.Call, op *ir.Op, part *num.Tensor, w Window) {
+// Insert writes part to an op's slice of a writable tensor, and gives the tensor.
+func Insert(op *ir.Op, read func(operand int) int64, part, whole *num.Tensor) *num.Tensor {
+	w := Resolve(op, read, whole.Shape())
 	if !slices.Equal(part.Shape(), Reduced(op, op.Operand(0).Type, w.Sizes)) {
-		c.Failf("puts a tensor of shape %s into a slice of sizes %s", Text(part.Shape()), Text(w.Sizes))
+		panic(op.Errorf("puts a tensor of shape %s into a slice of sizes %s", Text(part.Shape()), Text(w.Sizes)))
 	}
+	return Scatter(whole, w.Positions(whole.Shape()), part)
 }
