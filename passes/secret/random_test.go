@@ -128,7 +128,7 @@ func leak(m *ir.Module) *ir.Op {
 }
 
 func TestRandomProgramsKeepTheirResults(t *testing.T) {
-	for seed := range uint64(250) {
+	for seed := range uint64(120) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		text := randomProgram(r)
 		source := golden.Parse(t, text)

@@ -23,7 +23,7 @@ var Generic = ir.Define("secret.generic", ir.Spec{
 Its body may also use public values from outside.`,
 	Sig:     "(inputs...: any) -> (outputs...: any)",
 	Regions: "body",
-	Traits:  ir.Pure | ir.HandsOn,
+	Traits:  ir.Pure | ir.HandsOn | ir.RunsOnce,
 	Verify:  verifyGeneric,
 },
 	syntax.Custom(parseGeneric, printGeneric),
