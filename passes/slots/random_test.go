@@ -155,12 +155,12 @@ func TestRandomRemapsLowerRight(t *testing.T) {
 			}
 			return r.IntN(2*rows*length) - rows*length
 		})
-		for _, strategy := range []string{"cheaper", "network", "diagonals"} {
-			_, lowered := agree(t, r, text, "--implement-shift-network=strategy="+strategy)
+		for _, method := range []string{"cheaper", "network", "diagonals"} {
+			_, lowered := agree(t, r, text, "--implement-shift-network=method="+method)
 			if count(lowered, "tensor_ext.remap") > 0 || seed%4 == 1 && count(lowered, "arith.muli") > 0 {
-				t.Fatalf("%s leaves a remap, or masks a plain rotation, in:\n%s", strategy, text)
+				t.Fatalf("%s leaves a remap, or masks a plain rotation, in:\n%s", method, text)
 			}
-			agree(t, r, text, "--implement-shift-network=strategy="+strategy, "--fold-plaintext-masks", "--simplify-slots")
+			agree(t, r, text, "--implement-shift-network=method="+method, "--fold-plaintext-masks", "--simplify-slots")
 		}
 	}
 }

@@ -15,7 +15,7 @@ import (
 )
 
 type shiftOptions struct {
-	Strategy string `name:"strategy" help:"how to move the slots" choices:"cheaper|network|diagonals"`
+	Method string `name:"method" help:"how to move the slots" choices:"cheaper|network|diagonals"`
 }
 
 var _ = pass.Define(pass.Info{
@@ -27,10 +27,10 @@ A shift network turns by powers of two, and takes a level for each. The cheaper 
   %y = tensor_ext.remap %x <permutation = dense<[[0, 0, 0, 1], [0, 1, 0, 0], [0, 2, 0, 2]]> : tensor<3x4xi64>> : tensor<1x4xi16>
   return %y : tensor<1x4xi16>
 }`,
-}, shiftOptions{Strategy: "cheaper"}, func(c *pass.Context, m *ir.Module, o shiftOptions) error {
+}, shiftOptions{Method: "cheaper"}, func(c *pass.Context, m *ir.Module, o shiftOptions) error {
 	for op := range m.Top.Walk() {
 		if op.Def == tensorext.Remap {
-			if err := lowerRemap(c, op, o.Strategy); err != nil {
+			if err := lowerRemap(c, op, o.Method); err != nil {
 				return err
 			}
 		}
@@ -42,7 +42,7 @@ A shift network turns by powers of two, and takes a level for each. The cheaper 
 // move copies a slot of one ciphertext to the slot that lies shift places to its left in another.
 type move struct{ from, shift int }
 
-func lowerRemap(c *pass.Context, op *ir.Op, strategy string) error {
+func lowerRemap(c *pass.Context, op *ir.Op, method string) error {
 	sources, err := tensorext.Sources(c, op)
 	if err != nil {
 		c.Poll()
@@ -69,7 +69,7 @@ func lowerRemap(c *pass.Context, op *ir.Op, strategy string) error {
 			if rows[row] == nil {
 				rows[row] = tensor.NewExtractSlice(b, in, rowAt(row), []int{1, length})
 			}
-			terms = append(terms, shiftSlots(c, b, rows[row], bySource[row], strategy))
+			terms = append(terms, shiftSlots(c, b, rows[row], bySource[row], method))
 		}
 		if len(terms) > 0 && whole {
 			out = total(b, terms)
@@ -90,7 +90,7 @@ func cost(rotations, masks, levels int) float64 {
 // maxDiagonalElements bounds the constants that one set of diagonals may take: 512 MB.
 const maxDiagonalElements = 1 << 26
 
-func shiftSlots(c *pass.Context, b *ir.Builder, x *ir.Value, moves []move, strategy string) *ir.Value {
+func shiftSlots(c *pass.Context, b *ir.Builder, x *ir.Value, moves []move, method string) *ir.Value {
 	length := x.Type.Len()
 	byShift := map[int][]move{}
 	for _, m := range moves {
@@ -98,9 +98,9 @@ func shiftSlots(c *pass.Context, b *ir.Builder, x *ir.Value, moves []move, strat
 	}
 	shifts := slices.Sorted(maps.Keys(byShift))
 	tooLarge := len(shifts)*length > maxDiagonalElements
-	if strategy != "diagonals" || tooLarge {
+	if method != "diagonals" || tooLarge {
 		n := route(c, moves, length)
-		if strategy == "network" || tooLarge || n.cost() < cost(diagonals.Plan(shifts, length, diagonals.Fewest).Rotations(), len(shifts), min(1, length-len(moves)+len(shifts)-1)) {
+		if method == "network" || tooLarge || n.cost() < cost(diagonals.Plan(shifts, length, diagonals.Fewest).Rotations(), len(shifts), min(1, length-len(moves)+len(shifts)-1)) {
 			return n.build(b, x)
 		}
 	}
