@@ -37,6 +37,8 @@ const (
 type Gate struct {
 	Kind Kind
 	Out  Wire
+	// Origin is for the circuit's maker, to say what the gate came from.
+	Origin int32
 
 	Assumed Fact // Input
 
@@ -195,4 +197,19 @@ func (g *Gate) compute(w Wire, values []uint8) bool {
 	}
 	values[w] = Reduce(total)
 	return true
+}
+
+// AddWithLookup appends a sum and, if there are tables, a bootstrap of it, which gets the sum's origin.
+// It returns the first wire of the last.
+func (c *Circuit) AddWithLookup(sum Gate, l Lookup) Wire {
+	if l.Tables == nil {
+		return c.Add(sum)
+	}
+	g := Gate{Kind: Bootstrap, Origin: sum.Origin, Lookup: l}
+	if len(sum.Terms) == 1 && sum.Terms[0].Weight == 1 && sum.Offset == 0 {
+		g.In = sum.Terms[0].Wire
+	} else {
+		g.In = c.Add(sum)
+	}
+	return c.Add(g)
 }
