@@ -24,6 +24,7 @@ type node struct {
 	kind       nodeKind
 	negacyclic bool
 	family     int32 // gates share a bootstrap only within their family
+	origin     int32
 	offset     int
 	terms      []circuit.Term
 	reads      []wire // the leaves of a gate, or the input of a lookup
@@ -35,6 +36,8 @@ type net struct {
 	nodes []node
 	known map[string]wire
 	key   []byte
+	// origin is the node of the graph that is being lowered.
+	origin int32
 	// families numbers the indices of large tables.
 	families map[string]int32
 }
@@ -58,7 +61,7 @@ func (n *net) find(x *node) (wire, bool) {
 func (n *net) add(x node) wire {
 	w, ok := n.find(&x)
 	if !ok {
-		w = wire(len(n.nodes))
+		w, x.origin = wire(len(n.nodes)), n.origin
 		n.nodes, n.known[string(n.key)] = append(n.nodes, x), w
 	}
 	return w

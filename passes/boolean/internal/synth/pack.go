@@ -95,7 +95,7 @@ func (n *net) circuit(outputs []wire) *circuit.Circuit {
 			for j := range terms {
 				terms[j].Wire = placed[terms[j].Wire]
 			}
-			placed[i] = c.Add(circuit.Gate{Kind: circuit.Sum, Terms: terms, Offset: x.offset})
+			placed[i] = c.Add(circuit.Gate{Kind: circuit.Sum, Origin: x.origin, Terms: terms, Offset: x.offset})
 		case bundles[i] != nil:
 			n.place(c, bundles[i], placed)
 		}
@@ -107,9 +107,9 @@ func (n *net) circuit(outputs []wire) *circuit.Circuit {
 }
 
 func (n *net) place(c *circuit.Circuit, b *bundle, placed []circuit.Wire) {
-	g := circuit.Gate{Kind: circuit.Bootstrap, In: placed[b.reads[0]]}
+	g := circuit.Gate{Kind: circuit.Bootstrap, Origin: n.nodes[b.members[0]].origin, In: placed[b.reads[0]]}
 	if len(b.reads) > 1 {
-		packed := circuit.Gate{Kind: circuit.Sum}
+		packed := circuit.Gate{Kind: circuit.Sum, Origin: g.Origin}
 		for i, read := range b.reads {
 			packed.Terms = append(packed.Terms, circuit.Term{Wire: placed[read], Weight: 1 << i})
 		}

@@ -29,6 +29,7 @@ const (
 )
 
 // Synthesize builds a circuit from the bits of g's inputs to the bits of the results, each lowest first.
+// A gate's origin is a node of g.
 func Synthesize(ctx context.Context, g *word.Graph, results []Result) (*circuit.Circuit, error) {
 	direct := newPlan(g, results, nil)
 	cones := direct.findCones()
@@ -76,12 +77,14 @@ func (p *plan) build(ctx context.Context, results []Result, limit int) (*circuit
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
+		b.origin = int32(id)
 		if b.bits[id] = b.lower(id); len(b.nodes) > limit {
 			return nil, fmt.Errorf("the circuit needs over %d ciphertexts", limit)
 		}
 	}
 	var outputs []wire
 	for _, r := range results {
+		b.origin = int32(r.Node)
 		for i := range r.Width {
 			var value linear
 			if x := b.settle(b.bit(r.Node, i)); x.isConstant() {

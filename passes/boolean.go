@@ -1,0 +1,57 @@
+package passes
+
+import (
+	"slices"
+
+	"fhelab/compiler/pass"
+	_ "fhelab/passes/boolean"
+)
+
+type cggiOptions struct {
+	Engine    string `name:"engine" choices:"builtin|yosys" help:"which booleanizer to use: booleanize or yosys-optimizer"`
+	KeepLoops bool   `name:"keep-loops" help:"keep loops down to the Rust; the code is small, but no body is specialized to its weights"`
+}
+
+var cggiDefaults = cggiOptions{Engine: "builtin"}
+
+const cggiExample = `func.func @larger(%a: i4 {secret.secret}, %b: i4 {secret.secret}) -> i4 {
+  %c = arith.maxsi %a, %b : i4
+  return %c : i4
+}`
+
+func cggiSteps(o cggiOptions) []string {
+	steps := []string{"inline"}
+	if !o.KeepLoops {
+		steps = append(steps, "full-loop-unroll")
+	}
+	steps = append(steps, "wrap-generic", "secret-distribute-generic=distribute-through=affine.for,scf.for")
+	if o.Engine == "yosys" {
+		steps = append(steps, "secret-split-indexing", "yosys-optimizer")
+	} else {
+		steps = append(steps, "booleanize")
+	}
+	return append(steps, "comb-to-cggi", "cggi-verify-bootstraps")
+}
+
+var _ = pass.DefinePipeline(pass.Info{
+	Name: "mlir-to-cggi",
+	Doc: `Compiles an integer program to a proven circuit of CGGI bootstraps.
+Any integer op of up to 64 bits will do, also comparisons, divisions, secret conditions and secret indices.`,
+	Example: cggiExample,
+}, cggiDefaults, cggiSteps)
+
+var _ = pass.DefinePipeline(pass.Info{
+	Name:         "scheme-to-tfhe-rs",
+	Doc:          "Lowers a proven cggi circuit to calls of tfhe-rs, ready for --emit-tfhe-rust and --on tfhe-rs.",
+	Example:      cggiExample,
+	ExampleAfter: []string{"--mlir-to-cggi"},
+}, pass.NoOptions{}, func(pass.NoOptions) []string { return []string{"cggi-verify-bootstraps", "cggi-to-tfhe-rust"} })
+
+var _ = pass.DefinePipeline(pass.Info{
+	Name: "tosa-to-boolean-tfhe",
+	Doc: `Compiles a quantized TOSA model to calls of tfhe-rs, ready for --emit-tfhe-rust and --on tfhe-rs.
+If no argument is marked secret, all are.`,
+	Example: cggiExample,
+}, cggiDefaults, func(o cggiOptions) []string {
+	return slices.Concat([]string{"secretize"}, cggiSteps(o), []string{"cggi-to-tfhe-rust"})
+})
