@@ -1,0 +1,86 @@
+package e2e
+
+import (
+	"flag"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"testing"
+
+	"fhelab/compiler/dialect/fn"
+	"fhelab/compiler/eval"
+	"fhelab/compiler/ir"
+	"fhelab/internal/golden"
+	_ "fhelab/passes"
+)
+
+var integerPrograms = flag.Int("integer-programs", 50, "the number of random integer programs to compile to circuits")
+
+// agreeOnEdgyArgs checks a compiled module against its source, and gives the bootstraps of the last run.
+func agreeOnEdgyArgs(t *testing.T, source, compiled *ir.Module, runs int) (bootstraps int) {
+	t.Helper()
+	r, signature := rand.New(rand.NewPCG(1, 1)), fn.Type(fn.All(source)[0])
+	for range runs {
+		args := edgyArgs(r, signature.Inputs())
+		want, _ := golden.Eval(t, source, args)
+		got, stats := golden.Eval(t, compiled, args)
+		if got, want := eval.Format(got, signature.Results()), eval.Format(want, signature.Results()); got != want {
+			t.Fatalf("on %s: got %s, want %s", eval.Format(args, signature.Inputs()), got, want)
+		}
+		bootstraps = stats.Bootstraps
+	}
+	return bootstraps
+}
+
+func TestRandomIntegerProgramsAsCircuits(t *testing.T) {
+	routes := [][]string{
+		{"--mlir-to-cggi"},
+		{"--mlir-to-cggi=keep-loops=true", "--scheme-to-tfhe-rs"},
+		{"--wrap-generic", "--booleanize=clean-results=true"},
+	}
+	for seed := range uint64(*integerPrograms) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			text := randomIntegerProgram(seed, []int{8, 8, 16, 8, 64}[seed%5])
+			t.Log(text)
+			source := golden.Parse(t, text)
+			for _, flags := range routes {
+				t.Log(flags)
+				agreeOnEdgyArgs(t, source, golden.Compile(t, source, flags...), 6)
+			}
+		})
+	}
+}
+
+func booleanCase(t *testing.T, name string) *ir.Module {
+	t.Helper()
+	text, err := os.ReadFile("../cases/testdata/boolean/" + name + ".mlir")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return golden.Parse(t, string(text))
+}
+
+// The counts of HEIR 2026.11.1 are those of its --mlir-to-cggi, with three-input tables.
+var bootstrapCounts = []struct {
+	name       string
+	most, heir int
+}{
+	{"add8", 4, 15}, {"add32", 16, 112}, {"mul8", 22, 88}, {"mul16", 81, 398},
+	{"max16", 22, 56}, {"aes_sbox", 71, 414}, {"auction", 73, 185},
+}
+
+func TestBootstrapsAreUnderAThirdOfHEIRs(t *testing.T) {
+	logRatio := 0.0
+	for _, c := range bootstrapCounts {
+		source := booleanCase(t, c.name)
+		count := agreeOnEdgyArgs(t, source, golden.RoundTrip(t, golden.Compile(t, source, "--mlir-to-cggi")), 100)
+		if t.Logf("%s: %d", c.name, count); count > c.most {
+			t.Errorf("%s takes %d bootstraps, and used to take %d", c.name, count, c.most)
+		}
+		logRatio += math.Log(float64(count)/float64(c.heir)) / float64(len(bootstrapCounts))
+	}
+	if t.Logf("geometric mean: %.3f", math.Exp(logRatio)); math.Exp(logRatio) > 1.0/3 {
+		t.Error("that is over a third")
+	}
+}
