@@ -299,3 +299,19 @@ func (a *algebra) shift(l list, by int64) any {
 	}
 	return a.value(append(a.zeros(int(by)), l...))
 }
+
+// Rows gives the coefficients of the interpreter's value of a polynomial type, in either form, as a
+// row for each of its moduli. These must be below 2^64.
+func Rows(m *interp.Machine, t *ir.Type, value interp.Value) [][]uint64 {
+	if IsEval(t) {
+		value = Transform(m, t, value)
+	}
+	a := algebraOf(m, InForm(t, false))
+	rows := make([][]uint64, len(modarith.Limbs(a.coefficient)))
+	for _, coefficient := range a.list(value) {
+		for i, residue := range modarith.Split(a.coefficient, coefficient) {
+			rows[i] = append(rows[i], residue.Uint64())
+		}
+	}
+	return rows
+}
