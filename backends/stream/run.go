@@ -16,6 +16,7 @@ import (
 	"fhelab/compiler/ir"
 	"fhelab/internal/polyhost"
 	"fhelab/internal/polyring"
+	"fhelab/internal/rlwekit"
 	"fhelab/internal/rlweparams"
 )
 
@@ -46,7 +47,7 @@ func run(ctx context.Context, r backends.Request) (*eval.Report, error) {
 	client, _ := r.Cache.Value.(*polyhost.Client)
 	if client != nil {
 		client.KeyTime = 0
-	} else if client, err = polyhost.NewClient(polyhost.KitParams(params)); err != nil {
+	} else if client, err = polyhost.NewClient(rlwekit.Params(*params)); err != nil {
 		return nil, err
 	}
 	r.Cache.Value = client

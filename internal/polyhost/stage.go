@@ -109,11 +109,6 @@ func Push(f *ir.Op, before *Program, args, results []Port) error {
 		ir.Named("args", list(args)), ir.Named("results", list(results)))
 }
 
-// KitParams gives parameters as package rlwekit takes them.
-func KitParams(p *lwe.Params) rlwekit.Params {
-	return rlwekit.Params{Scheme: rlwekit.Scheme(p.Scheme), LogN: p.LogN, Q: p.Q, P: p.P, T: p.T, LogScale: p.LogScale, Slots: p.Slots, Insecure: p.Insecure}
-}
-
 // Run is the state of one evaluation, in interp.State.
 type Run struct {
 	// Client, if set before the arguments are lowered, encrypts for real.
@@ -179,7 +174,7 @@ func lower(m *interp.Machine, s boundary.Stage, args []interp.Value) (lowered []
 	m.Stats = simulator.Stats
 
 	if r.Client == nil {
-		if r.Client, err = newClient(KitParams(run.Params), true); err != nil {
+		if r.Client, err = newClient(rlwekit.Params(*run.Params), true); err != nil {
 			panic(f.Errorf("cannot be run as polynomials: %v", err).Because(diag.Unrunnable))
 		}
 	}

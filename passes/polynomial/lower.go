@@ -165,7 +165,7 @@ func checkNothingSecret(m *ir.Module, scheme lwe.Scheme) error {
 func rebuild(c *pass.Context, f *ir.Op, t *trace, before *polyhost.Program) error {
 	scales, err := t.Scales()
 	if err != nil {
-		return t.placed(err)
+		return tape.Place(err)
 	}
 	old, needed := f.Body(), t.needed()
 	fresh := fn.New(ir.Before(f), fn.Name(f), nil, nil)
@@ -181,8 +181,7 @@ func rebuild(c *pass.Context, f *ir.Op, t *trace, before *polyhost.Program) erro
 	}
 	for v, entry := range t.Entries {
 		if c.Poll(); needed[v] {
-			origin, _ := entry.Origin.(*ir.Op)
-			e.From(cmp.Or(origin, f))
+			e.From(cmp.Or(entry.Origin.(tape.Origin).Op, f))
 			e.values[v] = e.entry(tape.Value(v))
 		}
 	}

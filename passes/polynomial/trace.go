@@ -22,7 +22,7 @@ import (
 // simulator in which the public arguments are unknown, so loops, calls and tensors of ciphertexts
 // leave nothing behind.
 type trace struct {
-	tape.Tape
+	*tape.Recorder
 	run *lwe.Run
 	// arguments are the ciphertexts that the function takes, with their names.
 	arguments map[tape.Value]string
@@ -61,7 +61,7 @@ func record(c *pass.Context, m *ir.Module, f *ir.Op) (*trace, error) {
 	machine.Override = t.override
 	err := machine.Guard(f.Pos, func() {
 		t.run = lwe.RunOf(machine, f)
-		t.run.Engine, t.run.Lenient, t.Params = t, true, polyhost.KitParams(t.run.Params)
+		t.run.Engine, t.run.Lenient, t.Recorder = t, true, tape.RecorderFor(t.run.Params)
 		var args []interp.Value
 		for _, arg := range f.Body().Args {
 			args = append(args, t.argument(f, arg))
@@ -94,7 +94,7 @@ func (t *trace) argument(f *ir.Op, arg *ir.Value) interp.Value {
 	return fill(arg.Type, func() any {
 		state := lwe.StateOf(arg.Type)
 		c := t.run.Do(lwe.Step{Kind: lwe.Encrypt, Of: arg, Plain: t.run.Encode(f, int64(0), ir.I64, 0)}, state)
-		v := c.Handle.(tape.Value)
+		v := tape.ValueOf(c)
 		c.Size, t.Entries[v].Degree, t.arguments[v] = state.Size, state.Size-1, arg.Name
 		return c
 	})
@@ -134,9 +134,9 @@ func (t *trace) result(f *ir.Op, index int, value interp.Value) {
 	for _, element := range polyhost.Elements(value) {
 		switch v := element.(type) {
 		case *lwe.Ciphertext:
-			t.results = append(t.results, result{index, v.Handle.(tape.Value), false})
+			t.results = append(t.results, result{index, tape.ValueOf(v), false})
 		case decrypted:
-			t.results = append(t.results, result{index, v.of.Handle.(tape.Value), true})
+			t.results = append(t.results, result{index, tape.ValueOf(v.of), true})
 		case *lwe.Plaintext:
 		default:
 			panic(f.Body().Last().Errorf("gives a ciphertext that was never written"))
@@ -229,72 +229,21 @@ func forget(c *interp.Call) {
 
 // Apply implements lwe.Engine.
 func (t *trace) Apply(s *lwe.Step) (any, error) {
-	if len(t.Entries) > maxSteps {
+	switch {
+	case len(t.Entries) > maxSteps:
 		return nil, diag.Errorf(diag.Pos{}, "the function takes over %d steps on ciphertexts, which is too many to list", maxSteps)
+	case s.Kind == lwe.Bootstrap:
+		return nil, s.Op.Errorf("has no lowering to polynomials").WithHint("run this program with --on lattigo, or make it shallow enough to need no bootstrapping")
 	}
-	a, b := handle(s.A), handle(s.B)
-	var p *tape.Plaintext
-	if s.Plain != nil {
-		p = tape.NewPlaintext(rlwekit.Vector(s.Plain.Vector))
-		if t.Params.Scheme != rlwekit.CKKS {
-			p.Constant = s.Plain.IsScalar()
-		} else if t.late[identity(s.Plain)] {
-			p.Constant = false
-		}
-	}
-	var v tape.Value
-	switch t.Origin = s.Op; s.Kind {
-	case lwe.Encrypt:
-		v = t.Encrypt(p, s.Out.Level, float64(s.Out.LogScale))
-	case lwe.Trivial:
-		v = t.Trivial(p, s.Out.Level, float64(s.Out.LogScale))
-	case lwe.Add, lwe.Sub, lwe.Mul:
-		v = t.Binary(tapeOps[s.Kind], a, b)
-	case lwe.AddPlain, lwe.SubPlain, lwe.MulPlain:
-		v = t.Plain(tapeOps[s.Kind], a, p, float64(s.Out.LogScale-s.A.LogScale))
-	case lwe.Negate:
-		v = t.Negate(a)
-	case lwe.Relinearize:
-		v = t.Relinearize(a)
-	case lwe.Rotate:
-		v = t.Rotate(a, s.Shift)
-	case lwe.Rescale:
-		v = t.Rescale(a)
-	case lwe.Drop:
-		v = t.Drop(a, s.Out.Level)
-	default:
-		return nil, s.Op.Errorf("has no lowering to polynomials").WithHint("run this program with --on lattigo, or give it levels enough to need no bootstrapping")
-	}
-	if t.Err != nil {
-		return nil, t.placed(t.Err)
-	}
-	if s.Plain != nil {
-		t.plains[v] = plain{s.Plain, t.sources, t.late[identity(s.Plain)]}
+	v, err := t.Recorder.Apply(s)
+	if err == nil && s.Plain != nil {
+		t.plains[v.(tape.Value)] = plain{s.Plain, t.sources, t.late[identity(s.Plain)]}
 		t.sources++
 	}
-	return v, nil
-}
-
-var tapeOps = map[lwe.Kind]tape.Op{lwe.Add: tape.Add, lwe.Sub: tape.Sub, lwe.Mul: tape.Mul,
-	lwe.AddPlain: tape.AddPlain, lwe.SubPlain: tape.SubPlain, lwe.MulPlain: tape.MulPlain}
-
-func handle(c *lwe.Ciphertext) tape.Value {
-	if c == nil {
-		return tape.None
-	}
-	return c.Handle.(tape.Value)
+	return v, err
 }
 
 // Decrypt implements lwe.Engine; override keeps it from being called.
 func (t *trace) Decrypt([]*lwe.Ciphertext) ([]lwe.Vector, error) {
 	return nil, errors.New("nothing is decrypted while compiling")
-}
-
-func (t *trace) placed(err error) error {
-	if fault, ok := errors.AsType[*tape.Error](err); ok {
-		if op, _ := fault.Origin.(*ir.Op); op != nil {
-			return op.Errorf("cannot be lowered: %v", err)
-		}
-	}
-	return err
 }
