@@ -145,12 +145,12 @@ func TestBootstrappingAnnouncesItsKeysAndItsWholeModulus(t *testing.T) {
 	p.Insecure = true
 	var notices []string
 	ctx := diag.Listen(t.Context(), diag.Listener{Notice: func(text string) { notices = append(notices, text) }})
-	r := request(t, p, refresh, "[[0.5, -1, 0.25, 0]]")
+	r := request(t, p, refresh, "[[0.5, -0.9, 0.25, 0]]")
 	report, err := Engine.Evaluate(ctx, r)
 	if err != nil {
 		t.Fatal(err)
 	}
-	want, _ := eval.ParseArgs(diag.NewSource("want", "[[0.25, 1, 0.0625, 0]]"), report.Types)
+	want, _ := eval.ParseArgs(diag.NewSource("want", "[[0.25, 0.81, 0.0625, 0]]"), report.Types)
 	if gap := eval.Compare(report.Results, want).Size; gap > math.Exp2(-rlweparams.BootstrapPrecision) {
 		t.Errorf("off by %g", gap)
 	}
@@ -164,7 +164,7 @@ func TestBootstrappingAnnouncesItsKeysAndItsWholeModulus(t *testing.T) {
 
 func TestKeysThatDoNotFitAreRefused(t *testing.T) {
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(600 << 20))
-	refusal(t, request(t, parameters(lwe.CKKS, 15, 50, 45, 35), refresh, "[[0.5, -1, 0.25, 0]]"), `the keys will take \d+ MB .* more than the \d+ MB available`)
+	refusal(t, request(t, parameters(lwe.CKKS, 15, 50, 45, 35), refresh, "[[0.5, -0.9, 0.25, 0]]"), `the keys will take \d+ MB .* more than the \d+ MB available`)
 }
 
 func TestKeyGenerationStopsWhenCancelled(t *testing.T) {
@@ -176,7 +176,7 @@ func TestKeyGenerationStopsWhenCancelled(t *testing.T) {
 			cancel()
 		}
 	}})
-	r := request(t, p, refresh, "[[0.5, -1, 0.25, 0]]")
+	r := request(t, p, refresh, "[[0.5, -0.9, 0.25, 0]]")
 	if _, err := Engine.Evaluate(ctx, r); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
