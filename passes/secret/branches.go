@@ -69,14 +69,15 @@ func secretOps(m *ir.Module, kinds ...*ir.Def) (ops []*ir.Op) {
 }
 
 func selectBranches(c *pass.Context, m *ir.Module, _ pass.NoOptions) error {
-	branches, err := withCallsInlined(c, m)
+	branches, err := secretBranches(c, m)
 	if err != nil {
 		return err
 	}
 	g := guard{safe: map[*ir.Op]bool{}}
 	for _, op := range branches {
-		if c.Poll(); slices.ContainsFunc(op.Results, func(v *ir.Value) bool { return v.Type.IsMemRef() || !v.Type.IsStatic() }) {
-			return op.Errorf("has a secret condition, and gives a buffer or a tensor of unknown size").WithHint("give tensors of one known size")
+		c.Poll()
+		if err := checkSelectable(op); err != nil {
+			return err
 		}
 		b, condition := ir.Before(op), op.Operand(0)
 		if op.Def == affine.If {
@@ -104,33 +105,62 @@ func selectBranches(c *pass.Context, m *ir.Module, _ pass.NoOptions) error {
 	return nil
 }
 
-// withCallsInlined lists the secret branches once nothing in them is hidden behind a call.
-func withCallsInlined(c *pass.Context, m *ir.Module) ([]*ir.Op, error) {
-	for {
-		branches := secretOps(m, scf.If, affine.If)
-		calls := map[*ir.Op]bool{}
-		for _, branch := range branches {
-			for op := range branch.Walk() {
-				if op.Def == fn.Call {
-					calls[op] = true
-				}
-			}
-		}
-		if len(calls) == 0 {
-			return branches, nil
-		}
+// switchToIfs turns a switch into a branch for each case, whose other side has what the earlier cases gave.
+func switchToIfs(op *ir.Op) {
+	b, types, cases := ir.Before(op), ir.TypesOf(op.Results), op.IntsAttr("cases")
+	none := arith.Number(b, ir.I1, 1)
+	var hits []*ir.Value
+	for _, value := range cases {
+		hits = append(hits, arith.Compare(b, "eq", op.Operand(0), arith.Index(b, value)))
+		none = and(b, none, arith.Compare(b, "ne", op.Operand(0), arith.Index(b, value)))
+	}
+	var results []*ir.Value
+	for _, t := range types {
+		results = append(results, arith.Number(b, t, 0))
+	}
+	for i, condition := range append([]*ir.Value{none}, hits...) {
+		results = when(b, condition, results, func(b *ir.Builder) []*ir.Value { return b.Splice(op.Regions[i], nil) })
+	}
+	op.Replace(results...)
+}
+
+func checkSelectable(op *ir.Op) error {
+	if slices.ContainsFunc(op.Results, func(v *ir.Value) bool { return v.Type.IsMemRef() || !v.Type.IsStatic() || !v.Type.Elem().IsNumber() }) {
+		return op.Errorf("depends on a secret, so it can give only numbers and tensors of known size").
+			WithHint("store into one buffer instead of choosing between two, and run this pass on the source program")
+	}
+	return nil
+}
+
+// secretBranches lists the branches on secrets, once none is a switch or holds a call.
+func secretBranches(c *pass.Context, m *ir.Module) ([]*ir.Op, error) {
+	if firstCall(secretOps(m, scf.If, affine.If, scf.IndexSwitch)) != nil {
 		if err := general.InlineCalls(c, m, func(_, _ *ir.Op) bool { return true }); err != nil {
 			return nil, err
 		}
-		for _, branch := range secretOps(m, scf.If, affine.If) {
-			for op := range branch.Walk() {
-				if op.Def == fn.Call {
-					return nil, op.Errorf("stands in a branch on a secret, and its function is recursive or has no body").
-						WithHint("call it before the branch")
-				}
+	}
+	for _, op := range secretOps(m, scf.IndexSwitch) {
+		if err := checkSelectable(op); err != nil {
+			return nil, err
+		}
+		switchToIfs(op)
+	}
+	branches := secretOps(m, scf.If, affine.If)
+	if call := firstCall(branches); call != nil {
+		return nil, call.Errorf("stands in a branch on a secret, and its function is recursive or has no body").WithHint("call it before the branch")
+	}
+	return branches, nil
+}
+
+func firstCall(branches []*ir.Op) *ir.Op {
+	for _, branch := range branches {
+		for op := range branch.Walk() {
+			if op.Def == fn.Call {
+				return op
 			}
 		}
 	}
+	return nil
 }
 
 // guard makes ops harmless where their branch is not taken. Divisors and indices are mended whatever

@@ -36,9 +36,13 @@ func carriedBy(op *ir.Op) (list []carried, ok bool) {
 			list = append(list, carried{[]*ir.Value{op.Body().Args[1+i], result},
 				[]operand{{op, op.NumOperands() - len(op.Results) + i}, {op.Body().Last(), i}}})
 		}
-	case affine.If, scf.If:
+	case affine.If, scf.If, scf.IndexSwitch:
 		for i, result := range op.Results {
-			list = append(list, carried{[]*ir.Value{result}, []operand{{op.Regions[0].Last(), i}, {op.Regions[1].Last(), i}}})
+			c := carried{values: []*ir.Value{result}}
+			for _, region := range op.Regions {
+				c.feeds = append(c.feeds, operand{region.Last(), i})
+			}
+			list = append(list, c)
 		}
 	case scf.While:
 		before, after := op.Regions[0], op.Regions[1]

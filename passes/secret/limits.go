@@ -39,6 +39,9 @@ are lost, so sample arguments that lead there are an error.`,
 }, forOptions{}, staticFors)
 
 func staticFors(c *pass.Context, m *ir.Module, o forOptions) error {
+	if ops := secretOps(m, scf.Parallel, scf.Forall); len(ops) > 0 {
+		return ops[0].Errorf("has a secret bound").WithHint("write it as an scf.for with stated limits")
+	}
 	ops := secretOps(m, scf.For, affine.For)
 	for _, op := range slices.Backward(ops) {
 		lower, upper, known := limitsOf(op)
@@ -190,13 +193,32 @@ func beyondLimits(op *ir.Op, format string, args ...any) error {
 
 func checkedFor(c *interp.Call) {
 	lower, upper, _ := limitsOf(c.Op)
-	body := c.Op.Body()
-	if from, small := c.In[0].(int64); small && c.Op.Def == scf.For && c.Int(2) > 0 && from < c.Int(1) {
-		if last := from + (c.Int(1)-1-from)/c.Int(2)*c.Int(2); from < lower || last >= upper {
-			panic(beyondLimits(body.Parent(), "runs from %d to %d on these arguments, outside its stated limits [%d, %d)", from, c.Int(1), lower, upper))
-		}
+	if from, to, step := boundsIn(c); step > 0 && from < to && (from < lower || from+(to-1-from)/step*step >= upper) {
+		panic(beyondLimits(c.Op, "runs from %d to %d on these arguments, outside its stated limits [%d, %d)", from, to, lower, upper))
 	}
 	interp.MeaningOf(c.Op.Def)(c)
+}
+
+// boundsIn gives the bounds that a loop is about to run with.
+func boundsIn(c *interp.Call) (from, to, step int64) {
+	if c.Op.Def == scf.For {
+		from, _ = c.In[0].(int64)
+		to, _ = c.In[1].(int64)
+		step, _ = c.In[2].(int64)
+		return from, to, step
+	}
+	bound := func(name, group string) []int64 {
+		var operands []int64
+		for _, v := range c.Group(group) {
+			operands = append(operands, v.(int64))
+		}
+		values, err := c.Op.Attr(name).(*ir.AffineMap).Eval(operands)
+		if err != nil {
+			c.Failf("%v", err)
+		}
+		return values
+	}
+	return slices.Max(bound("lowerBoundMap", "lower")), slices.Min(bound("upperBoundMap", "upper")), c.Op.IntAttr("step")
 }
 
 func checkedWhile(c *interp.Call) {

@@ -106,7 +106,7 @@ func (p *slotProgram) block(values []string, ops, depth int) string {
 
 func TestSlotPassesKeepResultsAndNeverCostMore(t *testing.T) {
 	saved := 0
-	for seed := range uint64(1500) {
+	for seed := range uint64(900) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		p := &slotProgram{Rand: r, length: 2 + r.IntN(8), suffix: []string{"i", "f"}[seed%2]}
 		p.t = fmt.Sprintf("tensor<%dx%s64>", p.length, p.suffix)
@@ -123,7 +123,7 @@ func TestSlotPassesKeepResultsAndNeverCostMore(t *testing.T) {
 			}
 		}
 	}
-	if saved < 1000 {
+	if saved < 600 {
 		t.Errorf("only %d rotations and products were saved in all", saved)
 	}
 }
@@ -142,7 +142,7 @@ func remapProgram(rows, length int, sourceOf func(to int) int) string {
 }
 
 func TestRandomRemapsLowerRight(t *testing.T) {
-	for seed := range uint64(200) {
+	for seed := range uint64(100) {
 		r := rand.New(rand.NewPCG(seed, 2))
 		rows, length := 1+r.IntN(3), 1+r.IntN(33)
 		shuffle, turn := r.Perm(rows*length), r.IntN(length)

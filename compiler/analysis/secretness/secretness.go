@@ -45,7 +45,7 @@ func Controls(op *ir.Op) []*ir.Value {
 		return op.Operands()[:1]
 	case "affine.if":
 		return op.Operands()
-	case "scf.for", "affine.for":
+	case "scf.for", "affine.for", "scf.parallel", "scf.forall":
 		return op.Operands()[:op.NumOperands()-len(op.Results)]
 	}
 	return nil
@@ -72,6 +72,12 @@ func (a *analysis) transfer(op *ir.Op, in []bool, set setter) {
 		parent := op.Parent()
 		if anySecret && (op.Name() == "scf.condition" && in[0] || parent.Def != fn.Func && !forwards(parent)) {
 			a.control(parent, set)
+		}
+	case op.Name() == "tensor.parallel_insert_slice":
+		if anySecret && op.Parent().Parent() != nil {
+			for _, result := range op.Parent().Parent().Results {
+				set(result, true)
+			}
 		}
 	case forwards(op):
 		for _, result := range op.Results {

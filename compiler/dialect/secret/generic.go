@@ -55,7 +55,7 @@ var Yield = ir.Define("secret.yield", ir.Spec{
 		}
 		return nil
 	},
-}, syntax.Format("attr-dict (?$values : type($values)?)", "$values attr-dict : type($values)"))
+}, syntax.Custom(parseValues, printValues))
 
 func verifyGeneric(op *ir.Op) error {
 	body := op.Body()

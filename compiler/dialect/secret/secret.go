@@ -94,7 +94,7 @@ var Separator = ir.Define("secret.separator", ir.Spec{
 	Doc: "Does nothing. With distribute-through=secret.separator, it marks where a generic is split in two.",
 	Sig: "(inputs...: any) -> ()",
 },
-	syntax.Custom(parseSeparator, printSeparator),
+	syntax.Custom(parseValues, printValues),
 	interp.Means(func(*interp.Call) {}),
 	interp.Example("secret.separator\narith.constant 1 : i8", "1"),
 )

@@ -76,17 +76,23 @@ func printGeneric(p *syntax.Printer, op *ir.Op) {
 	}
 }
 
-func parseSeparator(p *syntax.Parser, s *ir.State) {
+// parseValues reads "%a, %b {attributes} : types", any part of which may be missing.
+func parseValues(p *syntax.Parser, s *ir.State) {
 	p.AttrDict(s)
-	// Without operands, a name that follows is the result of the next op, and not yet defined.
-	if p.Try(func() { s.Operands = p.Operands() }) == nil && len(s.Operands) > 0 {
+	read := func() { s.Operands = p.Operands() }
+	if s.Def.Has(ir.Terminator) {
+		read()
+	} else if p.Try(read) != nil { // the name is not yet defined: it is the next op's result
+		return
+	}
+	if len(s.Operands) > 0 {
 		p.AttrDict(s)
 		p.Expect(":")
 		p.TypesOf(s.Operands...)
 	}
 }
 
-func printSeparator(p *syntax.Printer, op *ir.Op) {
+func printValues(p *syntax.Printer, op *ir.Op) {
 	if op.NumOperands() > 0 {
 		p.Print(" ", op.Operands())
 	}

@@ -168,7 +168,7 @@ func LayoutOf(ctx context.Context, attr ir.Attr, source *ir.Type, packed []int) 
 		return nil, fmt.Errorf("cannot lay out a value of type %s", source)
 	}
 	if set := layoutAttr.Match(attr); set != nil {
-		return enumerate(ctx, set, source.Shape(), packed)
+		return enumerate(ctx, set, source.Shape(), packed, (*Layout).place)
 	}
 	if table, ok := attr.(ir.DictAttr); ok {
 		return readRuns(table, source.Len())
@@ -202,7 +202,7 @@ func readRuns(table ir.DictAttr, elements int) (*Layout, error) {
 	return l, nil
 }
 
-func enumerate(ctx context.Context, attr *ir.DialectAttr, source, packed []int) (*Layout, error) {
+func enumerate(ctx context.Context, attr *ir.DialectAttr, source, packed []int, place func(l *Layout, element, slot int) error) (*Layout, error) {
 	text, _ := ir.AsString(attr.Get("layout"))
 	relation, err := intset.Parse(text)
 	if err != nil {
@@ -220,7 +220,7 @@ func enumerate(ctx context.Context, attr *ir.DialectAttr, source, packed []int) 
 		for axis, stride := range strides {
 			element += point[axis] * stride
 		}
-		return l.place(element, point[len(source)]*grid[1]+point[len(source)+1])
+		return place(l, element, point[len(source)]*grid[1]+point[len(source)+1])
 	})
 	return l, err
 }

@@ -16,7 +16,8 @@ import (
 var Remap = ir.Define("tensor_ext.remap", ir.Spec{
 	Doc: `Copies slots to other slots; those that nothing reaches are zero.
 The permutation is a table whose rows are a source's ciphertext and slot and then its target's, or a
-#tensor_ext.layout from sources to targets. A slot may have several targets, but only one source.`,
+#tensor_ext.layout from sources to targets. A slot may have several targets. A table gives each target one
+source; where a layout gives several, they are taken to be copies, and the nearest is read.`,
 	Sig:    "(input: T tensor number) -> (output: T)",
 	Attrs:  "permutation: any",
 	Traits: ir.Pure,
@@ -71,7 +72,7 @@ func Sources(ctx context.Context, remap *ir.Op) (*Layout, error) {
 	grid := gridOf(shape)
 	table, ok := remap.Attr("permutation").(*ir.DenseAttr)
 	if !ok {
-		return enumerate(ctx, layoutAttr.Match(remap.Attr("permutation")), grid, shape)
+		return enumerate(ctx, layoutAttr.Match(remap.Attr("permutation")), grid, shape, placeNearest)
 	}
 	l := emptyLayout(shape)
 	for row := range slices.Chunk(table.Tensor.Ints(), 4) {
@@ -85,6 +86,15 @@ func Sources(ctx context.Context, remap *ir.Op) (*Layout, error) {
 		}
 	}
 	return l, nil
+}
+
+// placeNearest keeps the source that needs the shortest turn, and of those the first.
+func placeNearest(l *Layout, from, to int) error {
+	turn := func(from int) int { return num.Mod(from-to, rowLength(l.Shape)) }
+	if held := l.Elements[to]; held < 0 || turn(from) < turn(held) || turn(from) == turn(held) && from < held {
+		l.Elements[to] = from
+	}
+	return nil
 }
 
 type layoutsByOp struct{ known map[*ir.Op]*Layout }
