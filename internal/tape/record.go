@@ -34,11 +34,16 @@ func NewRecorder(function *ir.Op) (*Recorder, error) {
 		return nil, diag.Errorf(function.Pos, "the module is not lowered to BGV, BFV or CKKS").
 			WithHint("run --mlir-to-bgv, --mlir-to-bfv or --mlir-to-ckks first").Because(diag.Unrunnable)
 	}
-	params := rlwekit.Params(*found)
-	if err := params.Check(); err != nil {
+	r := RecorderFor(found)
+	if err := r.Params.Check(); err != nil {
 		return nil, diag.At(function.Pos, err).Because(diag.Unrunnable)
 	}
-	return &Recorder{Tape: Tape{Params: params}, plaintexts: map[*lwe.Plaintext]*Plaintext{}}, nil
+	return r, nil
+}
+
+// RecorderFor returns a recorder for any parameters, even ones that cannot encrypt.
+func RecorderFor(p *lwe.Params) *Recorder {
+	return &Recorder{Tape: Tape{Params: rlwekit.Params(*p)}, plaintexts: map[*lwe.Plaintext]*Plaintext{}}
 }
 
 // ValueOf returns the entry of a ciphertext that a Recorder has seen.

@@ -57,7 +57,8 @@ func (g *Graph) Run(ctx context.Context, o Options) error {
 		}
 	}
 	if o.Workers == 0 {
-		o.Workers = runtime.GOMAXPROCS(0)
+		// The tasks of a small ring are too short to keep more workers off the one lock.
+		o.Workers = min(runtime.GOMAXPROCS(0), max(g.n/256, 4))
 	}
 	for range o.Workers - 1 {
 		go r.work(nil)

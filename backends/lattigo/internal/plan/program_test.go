@@ -122,7 +122,7 @@ func TestBootstrapsKeepALongComputationExact(t *testing.T) {
 		for range 3 {
 			y = tp.Bootstrap(square(tp, tp.Rescale(tp.Relinearize(tp.Binary(tape.Mul, y, x)))))
 		}
-		y = tp.Binary(tape.Add, y, x)
+		y = tp.Binary(tape.Add, y, tp.Bootstrap(x)) // beside the others, on another core
 		p := ready(t, newSession(t, tp.Params), tp, false, y, x)
 		got := results(t, p)
 		expect(t, got[0], twins(tp, y)[0], 1e-3)
