@@ -20,13 +20,17 @@ const cggiExample = `func.func @larger(%a: i4 {secret.secret}, %b: i4 {secret.se
 }`
 
 func cggiSteps(o cggiOptions) []string {
-	steps := []string{"inline"}
-	if !o.KeepLoops {
+	steps := []string{
+		"inline", "tensor-linalg-to-affine-loops", "convert-secret-while-to-static-for", "convert-secret-for-to-static-for",
+	}
+	if o.KeepLoops {
+		steps = append(steps, "convert-elementwise-to-affine")
+	} else {
 		steps = append(steps, "full-loop-unroll")
 	}
 	steps = append(steps, "wrap-generic", "secret-distribute-generic=distribute-through=affine.for,scf.for")
 	if o.Engine == "yosys" {
-		steps = append(steps, "secret-split-indexing", "yosys-optimizer")
+		steps = append(steps, "yosys-optimizer")
 	} else {
 		steps = append(steps, "booleanize")
 	}

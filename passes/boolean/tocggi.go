@@ -14,6 +14,8 @@ import (
 	"fhelab/compiler/ir"
 	"fhelab/compiler/pass"
 	"fhelab/internal/gate"
+	"fhelab/internal/word/trace"
+	"fhelab/passes/internal/bitwise"
 )
 
 var _ = pass.Define(pass.Info{
@@ -25,7 +27,7 @@ dimension of n. A secret i1 is one ciphertext. Loops stay loops.`,
 	Example:      adderExample,
 	ExampleAfter: []string{"--wrap-generic", "--booleanize"},
 }, pass.NoOptions{}, func(c *pass.Context, m *ir.Module, _ pass.NoOptions) error {
-	if err := checkWrapped(m); err != nil {
+	if err := bitwise.CheckWrapped(m); err != nil {
 		return err
 	}
 	for op := range m.Top.Walk() {
@@ -59,8 +61,8 @@ func encryptedType(op *ir.Op, t *ir.Type) *ir.Type {
 	if t = secret.Unwrap(t); t.IsMemRef() {
 		panic(op.Errorf("has a secret memref, which a circuit cannot take").WithHint("use tensors instead"))
 	}
-	widthOf(op, t)
-	return bitsType(t, cggi.Ciphertext())
+	trace.Width(op, t)
+	return bitwise.Type(t, cggi.Ciphertext())
 }
 
 func retypeSecrets(op *ir.Op, values []*ir.Value) {
@@ -80,7 +82,7 @@ func (e *encrypter) block(block *ir.Block) {
 			e.generic(op)
 		case op.Def == secret.Conceal:
 			clear(e.trivial)
-			op.Replace(e.encrypt(newReader(ir.Before(op)), op, op.Operand(0)))
+			op.Replace(e.encrypt(bitwise.NewReader(ir.Before(op)), op, op.Operand(0)))
 		case op.Def == secret.Cast:
 			op.Replace(reshape(ir.Before(op), op.Operand(0), encryptedType(op, op.Result().Type)))
 		case op.Def == secret.Separator:
@@ -103,11 +105,11 @@ func reshape(b *ir.Builder, v *ir.Value, t *ir.Type) *ir.Value {
 	case v.Type.IsShaped() && t.IsShaped():
 		return tensor.NewReshape(b, v, t.Shape()...)
 	}
-	return collect(b, t, []*ir.Value{newReader(b).element(v, 0)})
+	return bitwise.Collect(b, t, []*ir.Value{bitwise.NewReader(b).Element(v, 0)})
 }
 
 // encrypt gives the bits of a value as ciphertexts; those of a public one are trivial.
-func (e *encrypter) encrypt(r *reader, op *ir.Op, v *ir.Value) *ir.Value {
+func (e *encrypter) encrypt(r *bitwise.Reader, op *ir.Op, v *ir.Value) *ir.Value {
 	if gate.Encrypted(v.Type) {
 		return v
 	}
@@ -118,7 +120,7 @@ func (e *encrypter) encrypt(r *reader, op *ir.Op, v *ir.Value) *ir.Value {
 	bits := make([]*ir.Value, gate.Count(t))
 	for i := range bits {
 		e.Poll()
-		bit := r.publicBit(v, i)
+		bit := r.PublicBit(v, i)
 		if e.trivial[bit] == nil {
 			plain := r.Op(lwe.EncodeDigit, []*ir.Value{bit}, []*ir.Type{cggi.Plaintext()},
 				ir.Named("plaintext_bits", ir.IntAttr(gate.Bits, ir.Index)))
@@ -126,20 +128,20 @@ func (e *encrypter) encrypt(r *reader, op *ir.Op, v *ir.Value) *ir.Value {
 		}
 		bits[i] = e.trivial[bit]
 	}
-	return collect(r.Builder, t, bits)
+	return bitwise.Collect(r.Builder, t, bits)
 }
 
 // generic writes the ciphertext counterpart of each op in front of the generic, and erases it.
 func (e *encrypter) generic(generic *ir.Op) {
 	clear(e.trivial)
-	body, r, mapping := generic.Body(), newReader(ir.Before(generic)), ir.Mapping{}
+	body, r, mapping := generic.Body(), bitwise.NewReader(ir.Before(generic)), ir.Mapping{}
 	mapping.Bind(body.Args, generic.Operands())
 	for op := range body.Ops() {
 		e.Poll()
 		if r.From(op); op == body.Last() {
 			break
 		}
-		hidden := slices.ContainsFunc(captures(op), func(v *ir.Value) bool { return gate.Encrypted(mapping.Of(v).Type) })
+		hidden := slices.ContainsFunc(bitwise.Captures(op), func(v *ir.Value) bool { return gate.Encrypted(mapping.Of(v).Type) })
 		if hidden || op.Def.Dialect() == "comb" {
 			mapping.Bind(op.Results, e.lower(r, op, mapping.All(op.Operands())))
 		} else {
@@ -166,7 +168,7 @@ func notACircuit(op *ir.Op) error {
 	return pass.TooEarly(op, "computes on secrets and is not a gate on bits", "booleanize")
 }
 
-func (e *encrypter) lower(r *reader, op *ir.Op, in []*ir.Value) []*ir.Value {
+func (e *encrypter) lower(r *bitwise.Reader, op *ir.Op, in []*ir.Value) []*ir.Value {
 	ct := cggi.Ciphertext()
 	if op.Def == comb.Lincomb || op.Def == comb.Lookup {
 		if slices.ContainsFunc(in, func(v *ir.Value) bool { return v.Type.IsShaped() }) {
@@ -206,18 +208,16 @@ func (e *encrypter) lower(r *reader, op *ir.Op, in []*ir.Value) []*ir.Value {
 	return in[:1]
 }
 
-func lut(r *reader, in []*ir.Value, truth int64) *ir.Value {
+func lut(r *bitwise.Reader, in []*ir.Value, truth int64) *ir.Value {
 	def := []*ir.Def{cggi.ProgrammableBootstrap, cggi.Lut2, cggi.Lut3, cggi.Lut4}[len(in)-1]
 	return r.Op(def, in, []*ir.Type{cggi.Ciphertext()}, ir.Named("lookup_table", ir.IntAttr(truth, ir.Integer("ui", 1<<len(in))))).Result()
 }
 
 // table reads the part of a truth table that starts at an offset. One of over four inputs is read by halves.
-func (e *encrypter) table(r *reader, op *ir.Op, in []*ir.Value, offset int) *ir.Value {
-	switch whole := truthOf(op); {
-	case len(in) > maxTruthInputs:
-		panic(op.Errorf("has over %d inputs", maxTruthInputs))
+func (e *encrypter) table(r *bitwise.Reader, op *ir.Op, in []*ir.Value, offset int) *ir.Value {
+	switch whole := comb.Truth(op); {
 	case len(in) == 0:
-		return e.encrypt(r, op, r.number(ir.I1, int64(whole.Bit(0))))
+		return e.encrypt(r, op, r.Number(ir.I1, int64(whole.Bit(0))))
 	case len(in) <= 4:
 		var truth int64
 		for i := range 1 << len(in) {
@@ -229,7 +229,7 @@ func (e *encrypter) table(r *reader, op *ir.Op, in []*ir.Value, offset int) *ir.
 }
 
 // move lowers an op that only moves elements; each takes its bits along.
-func (e *encrypter) move(r *reader, op *ir.Op, in []*ir.Value) *ir.Value {
+func (e *encrypter) move(r *bitwise.Reader, op *ir.Op, in []*ir.Value) *ir.Value {
 	data := map[*ir.Def]int{tensor.Insert: 2, tensor.InsertSlice: 2, tensor.FromElements: len(in), tensor.Concat: len(in)}[op.Def]
 	data = max(data, 1)
 	if len(op.Regions) > 0 || op.Def == tensor.Dim || op.Def == tensor.Rank || op.Def == tensor.Empty ||
@@ -256,9 +256,9 @@ func (e *encrypter) move(r *reader, op *ir.Op, in []*ir.Value) *ir.Value {
 	}
 	bits := make([]*ir.Value, t.Len())
 	for i := range bits {
-		bits[i] = r.element(in[i/width%data], i%width)
+		bits[i] = r.Element(in[i/width%data], i%width)
 	}
-	return collect(r.Builder, t, bits)
+	return bitwise.Collect(r.Builder, t, bits)
 }
 
 // bitSlice is the element or slice that op names, with all bits of each element.

@@ -11,6 +11,7 @@ import (
 	"fhelab/compiler/pass"
 	"fhelab/internal/circuit"
 	"fhelab/internal/gate"
+	"fhelab/passes/internal/bitwise"
 )
 
 var _ = pass.Define(pass.Info{
@@ -30,7 +31,7 @@ taken as fresh encryptions of bits. The error names the first op that cannot be 
 })
 
 func checkEncrypted(m *ir.Module) error {
-	if generics := genericsOf(m); len(generics) > 0 {
+	if generics := bitwise.Generics(m); len(generics) > 0 {
 		return pass.TooEarly(generics[0], "is not in the cggi dialect yet", "mlir-to-cggi")
 	}
 	if !bootstraps.Applies(m) {
@@ -123,7 +124,7 @@ func lowerGate(op *ir.Op, key *ir.Value) []*ir.Value {
 		panic(op.Errorf("is not made of sums and bootstraps of at most %d values", circuit.Room).
 			WithHint("write the program with arith on secrets, and run --mlir-to-cggi"))
 	}
-	r, elements := newReader(ir.Before(op)), make([][]*ir.Value, len(op.Results))
+	r, elements := bitwise.NewReader(ir.Before(op)), make([][]*ir.Value, len(op.Results))
 	for element := range gate.Count(op.Result().Type) {
 		view, ok := gate.Of(op, element)
 		if !ok {
@@ -132,7 +133,7 @@ func lowerGate(op *ir.Op, key *ir.Value) []*ir.Value {
 		operands, weights := []*ir.Value{key}, []int{}
 		for i, weight := range view.Weights {
 			if weight != 0 {
-				operands, weights = append(operands, r.element(op.Operand(i), element)), append(weights, weight)
+				operands, weights = append(operands, r.Element(op.Operand(i), element)), append(weights, weight)
 			}
 		}
 		sum := operands[len(operands)-1]
@@ -153,7 +154,7 @@ func lowerGate(op *ir.Op, key *ir.Value) []*ir.Value {
 	}
 	results := make([]*ir.Value, len(elements))
 	for i, result := range op.Results {
-		results[i] = collect(r.Builder, result.Type.WithElem(tfherust.Shortint), elements[i])
+		results[i] = bitwise.Collect(r.Builder, result.Type.WithElem(tfherust.Shortint), elements[i])
 	}
 	return results
 }

@@ -194,18 +194,28 @@ var Replicate = ir.Define("comb.replicate", ir.Spec{
 var TruthTable = ir.Define("comb.truth_table", ir.Spec{
 	Doc: "Gives bit i of the table, where the inputs are the binary digits of i, the first highest.",
 	Sig: "(inputs...: i1) -> (result: i1)", Attrs: "lookupTable: int", Traits: ir.Pure,
+	Verify: func(op *ir.Op) error {
+		if op.NumOperands() > maxTableInputs {
+			return fmt.Errorf("has over %d inputs", maxTableInputs)
+		}
+		return nil
+	},
 }, syntax.Format("$inputs -> $lookupTable attr-dict"), interp.Means(func(c *interp.Call) {
-	position, table := new(big.Int), c.Op.Attr("lookupTable").(ir.NumberAttr)
+	position := 0
 	for i := range c.In {
-		position.SetBit(position, len(c.In)-1-i, uint(c.Int(i)))
+		position = 2*position + int(c.Int(i))
 	}
 	c.Machine.Stats.Bootstraps++
-	if width := table.Type.Width(); position.Cmp(big.NewInt(int64(width))) < 0 {
-		c.Return(int64(num.BigUnsigned(table.Value, width).Bit(int(position.Int64()))))
-	} else {
-		c.Return(int64(0))
-	}
+	c.Return(int64(Truth(c.Op).Bit(position)))
 }), interp.Example("comb.truth_table $(true), $(false) -> 4 : ui4", "1"))
+
+const maxTableInputs = 16
+
+// Truth gives the table of a TruthTable.
+func Truth(op *ir.Op) *big.Int {
+	table := op.Attr("lookupTable").(ir.NumberAttr)
+	return num.BigUnsigned(table.Value, table.Type.Width())
+}
 
 // Lut reads a table of bytes.
 var Lut = ir.Define("comb.lut", ir.Spec{

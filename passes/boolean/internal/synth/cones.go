@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"fhelab/passes/boolean/internal/word"
+	"fhelab/internal/word"
 )
 
 // A cut is a few small nodes that determine another, with the estimated bootstraps from them to it.

@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"fhelab/passes/boolean/internal/word"
+	"fhelab/internal/word"
 )
 
 // A term is a node times a weight. An open term is a Mul whose partial products join the sum.

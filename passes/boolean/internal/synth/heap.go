@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"fhelab/passes/boolean/internal/word"
+	"fhelab/internal/word"
 )
 
 // A heap is a sum in carry-save form: digits in columns, and a constant.

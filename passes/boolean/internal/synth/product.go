@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"fhelab/passes/boolean/internal/word"
+	"fhelab/internal/word"
 )
 
 // A place is one settled bit of a number, worth plus or minus 2^at.

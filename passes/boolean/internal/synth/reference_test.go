@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"fhelab/internal/circuit"
-	"fhelab/passes/boolean/internal/word"
+	"fhelab/internal/word"
 )
 
 // An operation is built as a graph and, independently, computed on unbounded integers. nil means undefined.

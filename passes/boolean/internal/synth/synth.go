@@ -11,7 +11,7 @@ import (
 	"math/bits"
 
 	"fhelab/internal/circuit"
-	"fhelab/passes/boolean/internal/word"
+	"fhelab/internal/word"
 )
 
 // A Result is a word that the circuit must deliver.

@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"fhelab/passes/boolean/internal/word"
+	"fhelab/internal/word"
 )
 
 var graphs = flag.Int("graphs", 300, "the number of random graphs to check")

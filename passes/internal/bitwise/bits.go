@@ -1,4 +1,4 @@
-package boolean
+package bitwise
 
 import (
 	"slices"
@@ -7,10 +7,11 @@ import (
 	"fhelab/compiler/dialect/tensor"
 	"fhelab/compiler/ir"
 	"fhelab/compiler/num"
+	"fhelab/internal/word/trace"
 )
 
-// bitsType is the type of t's bits: one more dimension, unless its integers are single bits already.
-func bitsType(t, bit *ir.Type) *ir.Type {
+// Type is the type of t's bits: one more dimension, unless its integers are single bits already.
+func Type(t, bit *ir.Type) *ir.Type {
 	shape := t.Shape()
 	if width := t.Elem().Width(); width > 1 {
 		shape = append(slices.Clone(shape), width)
@@ -20,8 +21,8 @@ func bitsType(t, bit *ir.Type) *ir.Type {
 	return ir.TensorType(shape, bit)
 }
 
-// A reader takes elements and bits out of values, and makes each constant and element once.
-type reader struct {
+// A Reader takes elements and bits out of values, and makes each constant and element once.
+type Reader struct {
 	*ir.Builder
 	numbers  map[ir.NumberAttr]*ir.Value
 	elements map[elementOf]*ir.Value
@@ -32,11 +33,13 @@ type elementOf struct {
 	position int
 }
 
-func newReader(b *ir.Builder) *reader {
-	return &reader{b, map[ir.NumberAttr]*ir.Value{}, map[elementOf]*ir.Value{}}
+// NewReader builds with b.
+func NewReader(b *ir.Builder) *Reader {
+	return &Reader{b, map[ir.NumberAttr]*ir.Value{}, map[elementOf]*ir.Value{}}
 }
 
-func (r *reader) number(t *ir.Type, v int64) *ir.Value {
+// Number gives an integer constant.
+func (r *Reader) Number(t *ir.Type, v int64) *ir.Value {
 	key := ir.IntAttr(v, t)
 	if r.numbers[key] == nil {
 		r.numbers[key] = arith.Const(r.Builder, t, key.Value)
@@ -44,8 +47,8 @@ func (r *reader) number(t *ir.Type, v int64) *ir.Value {
 	return r.numbers[key]
 }
 
-// element gives the element at a row-major position; a scalar is its own.
-func (r *reader) element(whole *ir.Value, position int) *ir.Value {
+// Element gives the element at a row-major position; a scalar is its own.
+func (r *Reader) Element(whole *ir.Value, position int) *ir.Value {
 	if !whole.Type.IsShaped() {
 		return whole
 	}
@@ -53,26 +56,26 @@ func (r *reader) element(whole *ir.Value, position int) *ir.Value {
 	if r.elements[key] == nil {
 		var indices []*ir.Value
 		for axis, stride := range num.Strides(whole.Type.Shape()) {
-			indices = append(indices, r.number(ir.Index, int64(position/stride%whole.Type.Shape()[axis])))
+			indices = append(indices, r.Number(ir.Index, int64(position/stride%whole.Type.Shape()[axis])))
 		}
 		r.elements[key] = tensor.NewExtract(r.Builder, whole, indices...)
 	}
 	return r.elements[key]
 }
 
-// publicBit gives a bit of public integers, counted through all elements from the lowest.
-func (r *reader) publicBit(whole *ir.Value, position int) *ir.Value {
+// PublicBit gives a bit of public integers, counted through all elements from the lowest.
+func (r *Reader) PublicBit(whole *ir.Value, position int) *ir.Value {
 	t := whole.Type.Elem()
 	element, i := position/t.Width(), position%t.Width()
 	if known := whole.Constant(); known != nil {
-		return r.number(ir.I1, elementAt(known, element).(int64)>>i&1)
+		return r.Number(ir.I1, trace.ElementAt(known, element).(int64)>>i&1)
 	}
-	v := r.element(whole, element)
+	v := r.Element(whole, element)
 	if t == ir.Index {
 		v = r.Value(arith.IndexCast, ir.I64, v)
 	}
 	if i > 0 {
-		v = r.Value(arith.ShRUI, v.Type, v, r.number(v.Type, int64(i)))
+		v = r.Value(arith.ShRUI, v.Type, v, r.Number(v.Type, int64(i)))
 	}
 	if v.Type == ir.I1 {
 		return v
@@ -80,8 +83,8 @@ func (r *reader) publicBit(whole *ir.Value, position int) *ir.Value {
 	return r.Value(arith.TruncI, ir.I1, v)
 }
 
-// collect makes a value of type t from its elements.
-func collect(b *ir.Builder, t *ir.Type, elements []*ir.Value) *ir.Value {
+// Collect makes a value of type t from its elements.
+func Collect(b *ir.Builder, t *ir.Type, elements []*ir.Value) *ir.Value {
 	switch {
 	case !t.IsShaped():
 		return elements[0]

@@ -1,12 +1,10 @@
-package boolean
+package trace
 
 import (
-	"math/big"
-
 	"fhelab/compiler/dialect/arith"
+	"fhelab/compiler/dialect/comb"
 	"fhelab/compiler/ir"
-	"fhelab/compiler/num"
-	"fhelab/passes/boolean/internal/word"
+	"fhelab/internal/word"
 )
 
 // A call asks for one result of an op, on one element of each operand.
@@ -93,10 +91,7 @@ func carry(g *graph, c call) word.Word {
 }
 
 func truthTable(g *graph, c call) word.Word {
-	if len(c.in) > maxTruthInputs {
-		panic(c.op.Errorf("has over %d inputs", maxTruthInputs))
-	}
-	position, table := g.Const(0, 64), truthOf(c.op)
+	position, table := g.Const(0, 64), comb.Truth(c.op)
 	for _, in := range c.in {
 		position = g.Or(g.Add(position, position), g.Resize(in, 64, false))
 	}
@@ -105,13 +100,6 @@ func truthTable(g *graph, c call) word.Word {
 		entries[i] = g.Const(int64(table.Bit(i)), 1)
 	}
 	return g.Pick(position, entries)
-}
-
-const maxTruthInputs = 16
-
-func truthOf(op *ir.Op) *big.Int {
-	table := op.Attr("lookupTable").(ir.NumberAttr)
-	return num.BigUnsigned(table.Value, table.Type.Width())
 }
 
 var rules = map[string]rule{
@@ -140,5 +128,3 @@ var rules = map[string]rule{
 	"comb.or": fold((*graph).Or), "comb.nor": inverted(fold((*graph).Or)),
 	"comb.xor": fold((*graph).Xor), "comb.xnor": inverted(fold((*graph).Xor)),
 }
-
-func ruleOf(op *ir.Op) rule { return rules[op.Name()] }

@@ -1,4 +1,4 @@
-package boolean
+package bitwise
 
 import (
 	"slices"
@@ -8,25 +8,11 @@ import (
 	"fhelab/compiler/interp"
 	"fhelab/compiler/ir"
 	"fhelab/compiler/pass"
+	"fhelab/internal/word/trace"
 )
 
-var _ = pass.Define(pass.Info{
-	Name: "secret-split-indexing",
-	Doc: `Gives accesses at public positions generics of their own, apart from the arithmetic.
-An element that a loop counter picks is then moved for free, where a circuit would have to select it.
-Public ops move out of the generics. The pass booleanize does all this first.`,
-	Example: `func.func @f(%x: tensor<4xi8> {secret.secret}, %i: index) -> i8 {
-  %e = tensor.extract %x[%i] : tensor<4xi8>
-  %y = arith.addi %e, %e : i8
-  return %y : i8
-}`,
-	ExampleAfter: []string{"--wrap-generic"},
-}, pass.NoOptions{}, func(c *pass.Context, m *ir.Module, _ pass.NoOptions) error {
-	splitIndexing(c, m, newConstants(c, m))
-	return nil
-})
-
-func genericsOf(m *ir.Module) (generics []*ir.Op) {
+// Generics lists a module's secret.generic ops.
+func Generics(m *ir.Module) (generics []*ir.Op) {
 	for op := range m.Top.Walk() {
 		if op.Def == secret.Generic {
 			generics = append(generics, op)
@@ -43,7 +29,7 @@ type constants struct {
 
 func newConstants(c *pass.Context, m *ir.Module) *constants {
 	machine := interp.New(c, m)
-	machine.Fuel = maxSteps
+	machine.Fuel = trace.MaxSteps
 	return &constants{machine, map[*ir.Value]interp.Value{}}
 }
 
@@ -56,7 +42,7 @@ func (k *constants) of(v *ir.Value) interp.Value {
 	if k.values[v] = nil; op == nil || !op.IsPure() || op.Def.Dialect() == "secret" || v.Type.IsMemRef() {
 		return nil
 	}
-	outside := captures(op)
+	outside := Captures(op)
 	if slices.ContainsFunc(outside, func(v *ir.Value) bool { return k.of(v) == nil }) {
 		return nil
 	}
@@ -76,8 +62,8 @@ func (k *constants) of(v *ir.Value) interp.Value {
 	return k.values[v]
 }
 
-// captures lists the values from outside that an op and those inside it use.
-func captures(op *ir.Op) (values []*ir.Value) {
+// Captures lists the values from outside that an op and those inside it use.
+func Captures(op *ir.Op) (values []*ir.Value) {
 	if len(op.Regions) == 0 {
 		return op.Operands()
 	}
@@ -104,8 +90,11 @@ func (k *constants) indexes(op *ir.Op) bool {
 	return !slices.ContainsFunc(indices, op.Parent().Encloses) && slices.ContainsFunc(indices, func(v *ir.Value) bool { return k.of(v) == nil })
 }
 
+// SplitIndexing moves public ops out of generics, and accesses at public positions into generics of their own.
+func SplitIndexing(c *pass.Context, m *ir.Module) { splitIndexing(c, m, newConstants(c, m)) }
+
 func splitIndexing(c *pass.Context, m *ir.Module, k *constants) {
-	for _, generic := range genericsOf(m) {
+	for _, generic := range Generics(m) {
 		if around := generic.Parent(); around.Def == secret.Generic {
 			panic(generic.Errorf("stands inside another, where values are already in the open").WithHint("move it out"))
 		}
@@ -119,7 +108,7 @@ func splitIndexing(c *pass.Context, m *ir.Module, k *constants) {
 		for op := range body.Ops() {
 			switch c.Poll(); {
 			case op == body.Last():
-			case op.IsPure() && !slices.ContainsFunc(captures(op), func(v *ir.Value) bool { return generic.Encloses(v) || v.Type.IsMemRef() }):
+			case op.IsPure() && !slices.ContainsFunc(Captures(op), func(v *ir.Value) bool { return generic.Encloses(v) || v.Type.IsMemRef() }):
 				op.MoveBefore(generic)
 			default:
 				ops = append(ops, op)
@@ -136,7 +125,7 @@ func phasesOf(ops []*ir.Op, k *constants) (phases [][]*ir.Op) {
 	phaseOf := map[*ir.Op]int{}
 	for _, op := range ops {
 		phase := 0
-		for _, v := range captures(op) {
+		for _, v := range Captures(op) {
 			phase = max(phase, phaseOf[v.Op()])
 		}
 		if k.indexes(op) != (phase%2 == 0) {
@@ -159,7 +148,7 @@ func splitPhases(generic *ir.Op, phases [][]*ir.Op) {
 		member, seen := map[*ir.Op]bool{}, map[*ir.Value]bool{}
 		for _, op := range ops {
 			member[op] = true
-			for _, v := range captures(op) {
+			for _, v := range Captures(op) {
 				if hidden[v] != nil && !seen[v] {
 					seen[v], read = true, append(read, v)
 				}

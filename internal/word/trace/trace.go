@@ -1,4 +1,5 @@
-package boolean
+// Package trace turns ops into an integer graph by running them on values that are not known yet.
+package trace
 
 import (
 	"slices"
@@ -12,20 +13,22 @@ import (
 	"fhelab/compiler/ir"
 	"fhelab/compiler/num"
 	"fhelab/compiler/pass"
-	"fhelab/passes/boolean/internal/word"
+	"fhelab/internal/gate"
+	"fhelab/internal/word"
 )
 
 const (
-	// maxTraced bounds the graph of one generic, and maxSteps the ops that are run to find it.
 	maxTraced = 8 << 20
-	maxSteps  = 200 << 20
+	// MaxSteps bounds the ops that are run to find one graph.
+	MaxSteps = 200 << 20
 )
 
-// A tracer runs ops in the interpreter with words in place of the integers that are not known yet,
+// A Tracer runs ops in the interpreter with words in place of the integers that are not known yet,
 // so loops, calls and tensors leave nothing behind but the integer graph.
-type tracer struct {
+type Tracer struct {
 	word.Graph
-	origins []*ir.Op // of each node
+	// Origins gives the op that each node came from.
+	Origins []*ir.Op
 }
 
 // unknown reports whether a value is a word, or may hold some.
@@ -44,8 +47,8 @@ func isWord(v interp.Value) bool {
 	return ok
 }
 
-// widthOf is the width of the integers in a type that a circuit can hold.
-func widthOf(op *ir.Op, t *ir.Type) int {
+// Width is the width of the integers in a type that a circuit can hold.
+func Width(op *ir.Op, t *ir.Type) int {
 	switch t = t.Stored(); {
 	case t.Elem().IsFloat():
 		panic(op.Errorf("has floats that depend on an argument, and CGGI computes on integers").WithHint("use --mlir-to-ckks, or quantize the program"))
@@ -57,7 +60,7 @@ func widthOf(op *ir.Op, t *ir.Type) int {
 	return t.Elem().Width()
 }
 
-func (t *tracer) word(v interp.Value, width int) word.Word {
+func (t *Tracer) word(v interp.Value, width int) word.Word {
 	if w, ok := v.(word.Word); ok {
 		return w
 	}
@@ -68,28 +71,15 @@ func (t *tracer) word(v interp.Value, width int) word.Word {
 }
 
 // value turns a constant word back into a number, which can then be an index or a bound.
-func (t *tracer) value(w word.Word) interp.Value {
+func (t *Tracer) value(w word.Word) interp.Value {
 	if k, constant := t.Value(w); constant {
 		return num.Wrap(k, w.Width)
 	}
 	return w
 }
 
-// elementsOf lists a scalar, or the elements of a tensor.
-func elementsOf(v interp.Value) []interp.Value {
-	whole, ok := v.(*num.Tensor)
-	if !ok {
-		return []interp.Value{v}
-	}
-	elements := make([]interp.Value, whole.Len())
-	for i := range elements {
-		elements[i] = whole.At(i)
-	}
-	return elements
-}
-
-// assemble is the value of type t whose elements f gives.
-func assemble(t *ir.Type, f func(i int) interp.Value) interp.Value {
+// Assemble is the value of type t whose elements f gives.
+func Assemble(t *ir.Type, f func(i int) interp.Value) interp.Value {
 	if !t.IsShaped() {
 		return f(0)
 	}
@@ -102,15 +92,49 @@ func assemble(t *ir.Type, f func(i int) interp.Value) interp.Value {
 	return num.FromScalars(kind, t.Shape(), elements)
 }
 
-func elementAt(v interp.Value, i int) interp.Value {
+// ElementAt gives an element of a tensor; a scalar stands for all elements.
+func ElementAt(v interp.Value, i int) interp.Value {
 	if whole, ok := v.(*num.Tensor); ok {
 		return whole.At(i)
 	}
 	return v
 }
 
-// meaning is the interpreter's Override.
-func (t *tracer) meaning(op *ir.Op) interp.Meaning {
+// Inputs adds an input for each element of a type, and gives the value that holds them. Op is blamed if it cannot.
+func (t *Tracer) Inputs(op *ir.Op, of *ir.Type) interp.Value {
+	width := Width(op, of)
+	if of.Stored().IsMemRef() {
+		panic(op.Errorf("uses a memref from outside, which a circuit cannot").WithHint("pass tensors instead"))
+	}
+	defer t.note(op)
+	return Assemble(of.Stored(), func(int) interp.Value { return t.Input(width) })
+}
+
+// Words lists the elements of a value of a type. Op is blamed if it cannot.
+func (t *Tracer) Words(op *ir.Op, v interp.Value, of *ir.Type) []word.Word {
+	width := Width(op, of)
+	if of.Stored().IsMemRef() {
+		panic(op.Errorf("gives a memref, which a circuit cannot").WithHint("give a tensor instead"))
+	}
+	defer t.note(op)
+	words := make([]word.Word, gate.Count(of.Stored()))
+	for i := range words {
+		words[i] = t.word(ElementAt(v, i), width)
+	}
+	return words
+}
+
+// Attach makes a machine trace what it runs inside root, a function or a secret.generic.
+func (t *Tracer) Attach(m *interp.Machine, root *ir.Op) {
+	t.note(root)
+	m.Fuel, m.Override = MaxSteps, t.meaning
+	// Both sides of a branch are run, so neither may update a tensor in place; an observer turns that off.
+	if m.Observe = nil; updatesInBranch(root) {
+		m.Observe = func(*interp.Call) {}
+	}
+}
+
+func (t *Tracer) meaning(op *ir.Op) interp.Meaning {
 	usual := interp.MeaningOf(op.Def)
 	if usual == nil {
 		return nil
@@ -124,7 +148,7 @@ func (t *tracer) meaning(op *ir.Op) interp.Meaning {
 			return
 		}
 		t.note(op)
-		switch rule := ruleOf(op); {
+		switch rule := rules[op.Name()]; {
 		case rule != nil:
 			t.compute(c, rule)
 		case op.Def == scf.If:
@@ -148,9 +172,9 @@ func readsBuffers(c *interp.Call) bool {
 }
 
 // note makes op the origin of the nodes that have none yet.
-func (t *tracer) note(op *ir.Op) {
-	for len(t.origins) < len(t.Nodes) {
-		t.origins = append(t.origins, op)
+func (t *Tracer) note(op *ir.Op) {
+	for len(t.Origins) < len(t.Nodes) {
+		t.Origins = append(t.Origins, op)
 	}
 }
 
@@ -159,14 +183,14 @@ func checkMoves(c *interp.Call) {
 	op := c.Op
 	switch dialect := op.Def.Dialect(); {
 	case dialect == "linalg":
-		panic(pass.TooEarly(op, "is not made of loops and scalar arithmetic yet", linalgToLoops))
+		panic(pass.TooEarly(op, "is not made of loops and scalar arithmetic yet", "tensor-linalg-to-affine-loops"))
 	case dialect == "tosa":
-		panic(pass.TooEarly(op, "is not made of loops and scalar arithmetic yet", tosaToLoops))
+		panic(pass.TooEarly(op, "is not made of loops and scalar arithmetic yet", "tosa-to-linalg"))
 	case op.Def == scf.For || op.Def == affine.For || op.Def == affine.If:
 		if slices.ContainsFunc(c.In[:len(secretness.Controls(op))], isWord) {
 			panic(unknownControl(op))
 		}
-	case dialect == "func":
+	case dialect == "func", dialect == "secret" && op.Name() != "secret.cast":
 	case dialect == "tensor", dialect == "memref", dialect == "affine",
 		op.Name() == "tensor_ext.rotate", op.Name() == "tensor_ext.remap":
 		for i, in := range c.In {
@@ -177,7 +201,7 @@ func checkMoves(c *interp.Call) {
 		}
 	default:
 		for _, v := range slices.Concat(op.Operands(), op.Results) {
-			widthOf(op, v.Type)
+			Width(op, v.Type)
 		}
 		panic(op.Errorf("cannot be turned into a circuit").WithHint("write it with the integer ops of arith"))
 	}
@@ -188,7 +212,7 @@ func unknownControl(op *ir.Op) error {
 		WithHint("give a secret bound its limits and run --convert-to-data-oblivious; for a public one, run --secret-distribute-generic=distribute-through=%s", op.Name())
 }
 
-func (t *tracer) while(c *interp.Call) {
+func (t *Tracer) while(c *interp.Call) {
 	for values := slices.Clone(c.In); ; {
 		values = c.Run(c.Op.Regions[0], values...)
 		if isWord(values[0]) {
@@ -202,16 +226,16 @@ func (t *tracer) while(c *interp.Call) {
 	}
 }
 
-func (t *tracer) compute(c *interp.Call, r rule) {
+func (t *Tracer) compute(c *interp.Call, r rule) {
 	in := make([]word.Word, len(c.In))
 	for k, result := range c.Op.Results {
-		width := widthOf(c.Op, result.Type)
-		c.Out[k] = assemble(result.Type, func(i int) interp.Value {
+		width := Width(c.Op, result.Type)
+		c.Out[k] = Assemble(result.Type, func(i int) interp.Value {
 			if i%1024 == 1023 && c.Machine.Context.Err() != nil {
 				panic(c.Machine.Context.Err())
 			}
 			for j, operand := range c.In {
-				in[j] = t.word(elementAt(operand, i), widthOf(c.Op, c.Op.Operand(j).Type))
+				in[j] = t.word(ElementAt(operand, i), Width(c.Op, c.Op.Operand(j).Type))
 			}
 			return t.value(r(&t.Graph, call{c.Op, in, k, width}))
 		})
@@ -231,7 +255,7 @@ func updatesInBranch(root *ir.Op) bool {
 }
 
 // branch runs both sides of an unknown condition.
-func (t *tracer) branch(c *interp.Call) {
+func (t *Tracer) branch(c *interp.Call) {
 	if !c.Op.IsPure() {
 		panic(c.Op.Errorf("has effects under a condition that depends on an argument").WithHint("yield values from it instead, and store them after it"))
 	}
@@ -241,63 +265,9 @@ func (t *tracer) branch(c *interp.Call) {
 	condition := c.In[0].(word.Word)
 	yes, no := c.Run(c.Op.Regions[0]), c.Run(c.Op.Regions[1])
 	for k, result := range c.Op.Results {
-		width := widthOf(c.Op, result.Type)
-		c.Out[k] = assemble(result.Type, func(i int) interp.Value {
-			return t.value(t.Select(condition, t.word(elementAt(yes[k], i), width), t.word(elementAt(no[k], i), width)))
+		width := Width(c.Op, result.Type)
+		c.Out[k] = Assemble(result.Type, func(i int) interp.Value {
+			return t.value(t.Select(condition, t.word(ElementAt(yes[k], i), width), t.word(ElementAt(no[k], i), width)))
 		})
 	}
-}
-
-// extract reads at indices of which some are unknown.
-func (t *tracer) extract(c *interp.Call) {
-	source, width := c.Tensor(0), widthOf(c.Op, c.Op.Result().Type)
-	if source.Len() == 0 {
-		c.Failf("reads from a tensor with no elements")
-	}
-	// The choices are laid out with each axis rounded up to a power of two, so the position needs no arithmetic.
-	position, offsets := t.Const(0, 64), []int{0}
-	for axis, stride := range slices.Backward(num.Strides(source.Shape())) {
-		size, inner := source.Shape()[axis], offsets
-		index, known := c.In[1+axis].(int64)
-		if offsets = nil; known {
-			offsets = shifted(offsets, inner, checkedIndex(c, index, size)*stride)
-			continue
-		}
-		for i := 0; i < size || i&(i-1) != 0; i++ {
-			offsets = shifted(offsets, inner, min(i, size-1)*stride)
-		}
-		digit := t.And(c.In[1+axis].(word.Word), t.Const(int64(len(offsets)/len(inner)-1), 64))
-		position = t.Or(position, t.Mul(digit, t.Const(int64(len(inner)), 64)))
-	}
-	choices := make([]word.Word, len(offsets))
-	for i, offset := range offsets {
-		choices[i] = t.word(source.At(offset), width)
-	}
-	c.Return(t.value(t.Pick(position, choices)))
-}
-
-func shifted(to, offsets []int, by int) []int {
-	for _, offset := range offsets {
-		to = append(to, offset+by)
-	}
-	return to
-}
-
-func checkedIndex(c *interp.Call, index int64, size int) int {
-	if index < 0 || index >= int64(size) {
-		c.Failf("has the index %d, outside a dimension of size %d", index, size)
-	}
-	return int(index)
-}
-
-func (t *tracer) insert(c *interp.Call) {
-	dest, width := c.Tensor(1), widthOf(c.Op, c.Op.Result().Type)
-	strides := num.Strides(dest.Shape())
-	c.Return(assemble(c.Op.Result().Type, func(i int) interp.Value {
-		here := t.Const(1, 1)
-		for axis, index := range c.In[2:] {
-			here = t.And(here, t.Equal(t.word(index, 64), t.Const(int64(i/strides[axis]%dest.Shape()[axis]), 64)))
-		}
-		return t.value(t.Select(here, t.word(c.In[0], width), t.word(dest.At(i), width)))
-	}))
 }

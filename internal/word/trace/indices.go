@@ -1,0 +1,63 @@
+package trace
+
+import (
+	"slices"
+
+	"fhelab/compiler/interp"
+	"fhelab/compiler/num"
+	"fhelab/internal/word"
+)
+
+// extract reads at indices of which some are unknown.
+func (t *Tracer) extract(c *interp.Call) {
+	source, width := c.Tensor(0), Width(c.Op, c.Op.Result().Type)
+	if source.Len() == 0 {
+		c.Failf("reads from a tensor with no elements")
+	}
+	// The choices are laid out with each axis rounded up to a power of two, so the position needs no arithmetic.
+	position, offsets := t.Const(0, 64), []int{0}
+	for axis, stride := range slices.Backward(num.Strides(source.Shape())) {
+		size, inner := source.Shape()[axis], offsets
+		index, known := c.In[1+axis].(int64)
+		if offsets = nil; known {
+			offsets = shifted(offsets, inner, checkedIndex(c, index, size)*stride)
+			continue
+		}
+		for i := 0; i < size || i&(i-1) != 0; i++ {
+			offsets = shifted(offsets, inner, min(i, size-1)*stride)
+		}
+		digit := t.And(c.In[1+axis].(word.Word), t.Const(int64(len(offsets)/len(inner)-1), 64))
+		position = t.Or(position, t.Mul(digit, t.Const(int64(len(inner)), 64)))
+	}
+	choices := make([]word.Word, len(offsets))
+	for i, offset := range offsets {
+		choices[i] = t.word(source.At(offset), width)
+	}
+	c.Return(t.value(t.Pick(position, choices)))
+}
+
+func shifted(to, offsets []int, by int) []int {
+	for _, offset := range offsets {
+		to = append(to, offset+by)
+	}
+	return to
+}
+
+func checkedIndex(c *interp.Call, index int64, size int) int {
+	if index < 0 || index >= int64(size) {
+		c.Failf("has the index %d, outside a dimension of size %d", index, size)
+	}
+	return int(index)
+}
+
+func (t *Tracer) insert(c *interp.Call) {
+	dest, width := c.Tensor(1), Width(c.Op, c.Op.Result().Type)
+	strides := num.Strides(dest.Shape())
+	c.Return(Assemble(c.Op.Result().Type, func(i int) interp.Value {
+		here := t.Const(1, 1)
+		for axis, index := range c.In[2:] {
+			here = t.And(here, t.Equal(t.word(index, 64), t.Const(int64(i/strides[axis]%dest.Shape()[axis]), 64)))
+		}
+		return t.value(t.Select(here, t.word(c.In[0], width), t.word(dest.At(i), width)))
+	}))
+}

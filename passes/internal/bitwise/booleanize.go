@@ -1,0 +1,220 @@
+// Package bitwise does what all booleanizers share: it finds the integer graph of each secret.generic, and puts
+// a circuit on bits in the generic's place.
+package bitwise
+
+import (
+	"slices"
+	"sync"
+
+	"fhelab/compiler/diag"
+	"fhelab/compiler/dialect/arith"
+	"fhelab/compiler/dialect/comb"
+	"fhelab/compiler/dialect/fn"
+	"fhelab/compiler/dialect/secret"
+	"fhelab/compiler/interp"
+	"fhelab/compiler/ir"
+	"fhelab/compiler/pass"
+	"fhelab/internal/gate"
+	"fhelab/internal/word"
+	"fhelab/internal/word/trace"
+)
+
+// A Synthesizer makes the circuit of one generic, from its graph and the elements of its results.
+type Synthesizer func(generic *ir.Op, t *trace.Tracer, results []word.Word) (Writer, error)
+
+// A Writer inserts a circuit, and gives the bits of the results as i1 values. Input counts through the bits
+// of the graph's inputs. In both, each word has its lowest bit first.
+type Writer func(b *ir.Builder, input func(bit int) *ir.Value) []*ir.Value
+
+// Booleanize replaces each generic that is not a circuit yet, and does more than access elements at public positions.
+func Booleanize(c *pass.Context, m *ir.Module, synthesize Synthesizer) error {
+	if err := CheckWrapped(m); err != nil {
+		return err
+	}
+	k, machine := newConstants(c, m), interp.New(c, m)
+	splitIndexing(c, m, k)
+	for _, generic := range Generics(m) {
+		if isCircuit(generic) || onlyIndexes(generic, k) {
+			continue
+		}
+		b := &booleanizer{generic: generic, constants: k, outside: map[*ir.Value]interp.Value{}}
+		results, err := b.trace(machine)
+		if err != nil {
+			return err
+		}
+		diag.Progressf(c, "booleanizing %d integer ops", len(b.Nodes))
+		write, err := synthesize(generic, &b.Tracer, results)
+		if err != nil {
+			return diag.At(generic.Pos, err)
+		}
+		b.replace(write)
+	}
+	dropSpentConstants(m, k)
+	return nil
+}
+
+// CheckWrapped fails unless the module's secrets have secret types.
+func CheckWrapped(m *ir.Module) error {
+	found := false
+	for _, f := range fn.All(m) {
+		for i, arg := range f.Body().Args {
+			if found = found || secret.Is(arg.Type); fn.ArgAttrs(f, i).Get(secret.Mark) != nil && !secret.Is(arg.Type) && !gate.Encrypted(arg.Type) {
+				return pass.TooEarly(f, "has secret arguments that are not wrapped in secret types yet", "wrap-generic")
+			}
+			found = found || gate.Encrypted(arg.Type)
+		}
+	}
+	if !found && len(Generics(m)) == 0 {
+		return diag.Errorf(m.Top.Pos, "nothing in this module is secret").WithHint("mark arguments {secret.secret}, or run --secretize to mark them all")
+	}
+	return nil
+}
+
+// isCircuit reports whether a generic holds gates, and nothing else that computes.
+func isCircuit(generic *ir.Op) (gates bool) {
+	for op := range generic.Body().Ops() {
+		switch {
+		case op.Def == comb.Lincomb || op.Def == comb.Lookup:
+			return true
+		case slices.Contains([]*ir.Def{comb.TruthTable, comb.And, comb.Or, comb.Xor, comb.Nand, comb.Nor, comb.Xnor, comb.Inv}, op.Def) &&
+			op.Result().Type == ir.I1:
+			gates = true
+		case op.Def != arith.Constant && op.Def != secret.Yield && (op.Def.Dialect() != "tensor" || gate.Width(op.Result().Type) != 1):
+			return false
+		}
+	}
+	return gates
+}
+
+func onlyIndexes(generic *ir.Op, k *constants) bool {
+	for op := range generic.Body().Ops() {
+		if op != generic.Body().Last() && !k.indexes(op) {
+			return false
+		}
+	}
+	return generic.Body().First() != generic.Body().Last()
+}
+
+// dropSpentConstants erases the weights, and what was computed from them, that only the circuits used.
+func dropSpentConstants(m *ir.Module, k *constants) {
+	for _, op := range slices.Backward(slices.Collect(m.Top.Walk())) {
+		if len(op.Results) > 0 && !op.Used() && op.IsPure() && op.Def.Dialect() != "secret" && slices.ContainsFunc(op.Results, k.seen) {
+			op.Erase()
+		}
+	}
+}
+
+func (k *constants) seen(v *ir.Value) bool {
+	_, ok := k.values[v]
+	return ok || v.Op().Def.Has(ir.ConstantLike)
+}
+
+// A booleanizer replaces one generic.
+type booleanizer struct {
+	trace.Tracer
+	generic   *ir.Op
+	constants *constants
+	outside   map[*ir.Value]interp.Value
+	// sources are the secret operands and the public values that the graph's inputs come from, in order.
+	sources []*ir.Value
+}
+
+func (b *booleanizer) input(v *ir.Value) interp.Value {
+	b.sources = append(b.sources, v)
+	return b.Inputs(b.generic, v.Type)
+}
+
+// public gives a value from outside the generic. Of one that was widened, only the narrow bits are inputs.
+func (b *booleanizer) public(v *ir.Value) interp.Value {
+	if value := b.constants.of(v); value != nil {
+		return value
+	}
+	if b.outside[v] != nil {
+		return b.outside[v]
+	}
+	if op := v.Op(); op != nil && (op.Def == arith.ExtSI || op.Def == arith.ExtUI) && b.constants.of(op.Operand(0)) == nil {
+		narrow, width := b.public(op.Operand(0)), trace.Width(op, v.Type)
+		b.outside[v] = trace.Assemble(v.Type, func(i int) interp.Value {
+			return b.Resize(trace.ElementAt(narrow, i).(word.Word), width, op.Def == arith.ExtSI)
+		})
+	} else {
+		b.outside[v] = b.input(v)
+	}
+	return b.outside[v]
+}
+
+func (b *booleanizer) trace(machine *interp.Machine) (results []word.Word, err error) {
+	generic := b.generic
+	in := make([]interp.Value, generic.NumOperands())
+	for i, v := range generic.Operands() {
+		if in[i] = int64(0); generic.Body().Args[i].Used() {
+			in[i] = b.input(v)
+		}
+	}
+	for op := range generic.Walk() {
+		for _, v := range op.Operands() {
+			if op != generic && !generic.Encloses(v) {
+				machine.Bind(v, b.public(v))
+			}
+		}
+	}
+	b.Attach(machine, generic)
+	out, err := machine.Eval(generic, in)
+	for i := range out {
+		results = append(results, b.Words(generic, out[i], generic.Results[i].Type)...)
+	}
+	return results, err
+}
+
+func castTo(b *ir.Builder, v *ir.Value, t *ir.Type) *ir.Value {
+	if v.Type == t {
+		return v
+	}
+	if cast := v.DefinedBy(secret.Cast); cast != nil && cast.Operand(0).Type == t {
+		return cast.Operand(0)
+	}
+	return b.Value(secret.Cast, t, v)
+}
+
+// replace puts a generic that holds the circuit in the old one's place.
+func (b *booleanizer) replace(write Writer) {
+	outer := NewReader(ir.Before(b.generic))
+	var operands []*ir.Value
+	for _, v := range b.sources {
+		if secret.Is(v.Type) {
+			operands = append(operands, castTo(outer.Builder, v, secret.TypeOf(Type(secret.Unwrap(v.Type), ir.I1))))
+		}
+	}
+	made := secret.NewGeneric(outer.Builder, operands, func(inside *ir.Builder, args []*ir.Value) []*ir.Value {
+		inner := NewReader(inside)
+		var inputs []func() *ir.Value
+		for _, v := range b.sources {
+			from, source := outer.PublicBit, v
+			if secret.Is(v.Type) {
+				from, source, args = inner.Element, args[0], args[1:]
+			}
+			for i := range gate.Count(v.Type.Stored()) * gate.Width(v.Type) {
+				inputs = append(inputs, sync.OnceValue(func() *ir.Value { return from(source, i) }))
+			}
+		}
+		bits := write(inside, func(bit int) *ir.Value { return inputs[bit]() })
+		inside.From(b.generic)
+		var results []*ir.Value
+		for _, result := range b.generic.Results {
+			t := Type(secret.Unwrap(result.Type), ir.I1)
+			results, bits = append(results, Collect(inside, t, bits[:gate.Count(t)])), bits[gate.Count(t):]
+		}
+		return results
+	})
+	results := make([]*ir.Value, len(made.Results))
+	for i, result := range made.Results {
+		results[i] = castTo(outer.Builder, result, b.generic.Results[i].Type)
+	}
+	old := b.generic.Operands()
+	b.generic.Replace(results...)
+	for _, v := range old {
+		if cast := v.DefinedBy(secret.Cast); cast != nil && cast.Block() != nil && !cast.Used() {
+			cast.Erase()
+		}
+	}
+}
