@@ -57,7 +57,7 @@ func genericsOf(root *ir.Op) (generics []*ir.Op) {
 // nestedSecretOp finds an op in a generic that handles secret types itself.
 func nestedSecretOp(generic *ir.Op) *ir.Op {
 	for op := range generic.Walk() {
-		if op != generic && !(all(op.Results, isOpen) && all(op.Operands(), isOpen)) {
+		if op != generic && !all(append(op.Operands(), op.Results...), isOpen) {
 			return op
 		}
 	}

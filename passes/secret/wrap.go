@@ -124,10 +124,9 @@ func staysOutside(body *ir.Block, facts secretness.Facts) map[*ir.Op]bool {
 	}
 	outside := map[*ir.Op]bool{}
 	for op := body.Last(); op != nil; op = op.Prev() {
-		if op != body.Last() && !outside[op] && !(free[op] && op.Def.Has(ir.ConstantLike)) {
+		if outside[op] = outside[op] || op == body.Last() || free[op] && op.Def.Has(ir.ConstantLike); !outside[op] {
 			continue
 		}
-		outside[op] = true
 		for _, v := range captures(op) {
 			if v.Op() != nil && isFree(v) {
 				outside[v.Op()] = true
