@@ -22,13 +22,10 @@ type Client struct {
 }
 
 // NewClient draws a secret key.
-func NewClient(p rlwekit.Params) (*Client, error) { return newClient(p, false) }
-
-func newClient(p rlwekit.Params, exposed bool) (*Client, error) {
+func NewClient(p rlwekit.Params) (*Client, error) {
 	start := time.Now()
-	p.Insecure = p.Insecure || exposed
 	kit, err := rlwekit.NewClient(p)
-	return &Client{KeyTime: time.Since(start), kit: kit, exposed: exposed, keys: map[Port][][]polyring.Poly{}}, err
+	return &Client{KeyTime: time.Since(start), kit: kit, keys: map[Port][][]polyring.Poly{}}, err
 }
 
 func (c *Client) ring(level int) polyring.Ring {

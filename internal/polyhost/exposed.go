@@ -2,15 +2,34 @@ package polyhost
 
 import (
 	"math/rand/v2"
+	"reflect"
+	"sync/atomic"
 
 	"github.com/tuneinsight/lattigo/v6/ring"
 
 	"fhelab/internal/polyring"
+	"fhelab/internal/rlwekit"
 )
 
 // A run in the clear hides nothing: its "secret" is the polynomial x, its masks come from a counter,
 // and it adds no noise. So it always gives the same answer, and yet a fault in any polynomial of a
 // ciphertext or a key shows in that answer.
+
+// lastKit is kept since a check runs every step under one parameter set, which is slow to set up.
+// Only its encoders are used.
+var lastKit atomic.Pointer[rlwekit.Client]
+
+func exposedClient(p rlwekit.Params) (_ *Client, err error) {
+	p.Insecure = true
+	kit := lastKit.Load()
+	if kit == nil || !reflect.DeepEqual(kit.Params, p) {
+		if kit, err = rlwekit.NewClient(p); err != nil {
+			return nil, err
+		}
+		lastKit.Store(kit)
+	}
+	return &Client{kit: kit, exposed: true, keys: map[Port][][]polyring.Poly{}}, nil
+}
 
 // monomial is x^power, for a power below 2N.
 func monomial(r polyring.Ring, power int) polyring.Poly {

@@ -174,7 +174,7 @@ func lower(m *interp.Machine, s boundary.Stage, args []interp.Value) (lowered []
 	m.Stats = simulator.Stats
 
 	if r.Client == nil {
-		if r.Client, err = newClient(rlwekit.Params(*run.Params), true); err != nil {
+		if r.Client, err = exposedClient(rlwekit.Params(*run.Params)); err != nil {
 			panic(f.Errorf("cannot be run as polynomials: %v", err).Because(diag.Unrunnable))
 		}
 	}
