@@ -1,6 +1,7 @@
 package stream_test
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"reflect"
@@ -18,6 +19,14 @@ import (
 	"fhelab/compiler/syntax"
 	"fhelab/internal/golden"
 )
+
+// Lattigo takes tens of milliseconds to set up each program's primes; -rapid.checks asks for more.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.checks", "30"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
 
 // randomStep applies a random op to a settled value: one of two polynomials, at the default scale.
 func randomStep(t *rapid.T, w *writer, a, b ciphertext) ciphertext {

@@ -165,7 +165,7 @@ func placeTransforms(c *pass.Context, m *ir.Module, o formOptions) error {
 		}
 	}
 	if stuck > 0 {
-		diag.Noticef(c, "%d products stay on coefficients: a transform needs a modulus x**N + 1 or x**N - 1, and primes that have its roots", stuck)
+		diag.Noticef(c, "products left on coefficients: %d; a transform needs a modulus x**N + 1 or x**N - 1, and primes that have its roots", stuck)
 	}
 	if err := f.apply(m, ops); err != nil {
 		return err

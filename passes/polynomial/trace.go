@@ -61,11 +61,7 @@ func record(c *pass.Context, m *ir.Module, f *ir.Op) (*trace, error) {
 	machine.Override = t.override
 	err := machine.Guard(f.Pos, func() {
 		t.run = lwe.RunOf(machine, f)
-		t.run.Engine, t.run.Lenient = t, true
-		var err error
-		if t.Recorder, err = tape.NewRecorder(f); err != nil {
-			panic(err)
-		}
+		t.run.Engine, t.run.Lenient, t.Recorder = t, true, tape.RecorderFor(t.run.Params)
 		var args []interp.Value
 		for _, arg := range f.Body().Args {
 			args = append(args, t.argument(f, arg))
