@@ -1,0 +1,6 @@
+package passes
+
+import (
+	_ "fhelab/passes/approx" // activations
+	_ "fhelab/passes/packing"
+)
