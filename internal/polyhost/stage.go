@@ -241,7 +241,7 @@ func lift(m *interp.Machine, s boundary.Stage, results []interp.Value) []interp.
 	}
 	lifted := slices.Clone(r.simulated)
 	for i, t := range s.From.Results() {
-		if !lwe.IsCiphertext(t) && !(next < len(ports) && ports[next].Source == i) {
+		if next == len(ports) || ports[next].Source != i {
 			continue
 		}
 		objects := slices.Clone(Elements(lifted[i]))
