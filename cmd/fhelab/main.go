@@ -17,7 +17,7 @@ import (
 	"fhelab/compiler/diag"
 	"fhelab/compiler/pass"
 	"fhelab/internal/version"
-	"fhelab/kernel/gocell"
+	"fhelab/kernel/session"
 	_ "fhelab/passes"
 )
 
@@ -41,7 +41,7 @@ var _ = define(command{name: "version", summary: "Print the version.", run: func
 }})
 
 func main() {
-	gocell.ServeIfWorker(nil)
+	session.ServeIfWorker()
 	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 

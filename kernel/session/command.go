@@ -51,6 +51,8 @@ type call struct {
 	ctx  context.Context
 	sink cell.Sink
 	run  *cellRun
+	// quiet says that nobody will see the output.
+	quiet bool
 
 	flags map[string]string
 }
@@ -206,14 +208,21 @@ func (c *call) step(h history, i int) (*step, error) {
 	return nil, diag.Errorf(word.Pos, "no step is called '%.60s'", word.Text).WithHint("%s", diag.Suggest(word.Text, titles, "%history lists the steps"))
 }
 
-// read reads a file, and records its digest for reports.
+// digest reads a file, and records its digest for reports.
+func (c *call) digest(path string) ([]byte, error) {
+	data, err := textfile.ReadBytes(path)
+	if err == nil {
+		sum := sha256.Sum256(data)
+		c.record.Files[path] = hex.EncodeToString(sum[:])
+	}
+	return data, err
+}
+
 func (c *call) read(word script.Word) (*diag.Source, error) {
-	data, err := textfile.ReadBytes(word.Text)
+	data, err := c.digest(word.Text)
 	if err != nil {
 		return nil, diag.At(word.Pos, err)
 	}
-	digest := sha256.Sum256(data)
-	c.record.Files[word.Text] = hex.EncodeToString(digest[:])
 	text, err := textfile.Decode(data)
 	return diag.NewSource(word.Text, text), err
 }

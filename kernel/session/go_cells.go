@@ -6,6 +6,7 @@ import (
 	"fhelab/compiler/pass"
 	"fhelab/kernel/gocell"
 	"fhelab/kernel/internal/cell"
+	"fhelab/kernel/internal/lab"
 )
 
 // goCells is the session's side of the Go worker.
@@ -13,6 +14,8 @@ type goCells struct {
 	runner gocell.Runner
 	// passes are those that cells have defined.
 	passes []*pass.Pass
+	// caller is the cell's command that is running.
+	caller *call
 }
 
 var _ = define(command{name: "%%go", group: "go", summary: "Runs the cell as Go. Variables, functions and types last from cell to cell.",
@@ -24,6 +27,9 @@ var _ = define(command{name: "%%go", group: "go", summary: "Runs the cell as Go.
 		// Blank lines stand in for the header, so that line numbers match.
 		return c.golang.runner.Run(c.ctx, source.Name, strings.Repeat("\n", c.Pos.Line())+source.Text[c.Body:], c.sink)
 	}})
+
+// ServeIfWorker must be the first call in main. In the process that runs Go cells it never returns.
+func ServeIfWorker() { gocell.ServeIfWorker(lab.Packages) }
 
 // goBody gives the text under a leading %%go.
 func goBody(code string) (string, bool) {

@@ -75,7 +75,7 @@ func (c *call) opt() error {
 		return err
 	}
 	from := h.at
-	if h, err = c.applyAll(h, all); err != nil {
+	if h, err = c.applyAll(h, all); err != nil || c.quiet {
 		return err
 	}
 	return c.showSteps(h, from, false)

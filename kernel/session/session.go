@@ -36,8 +36,10 @@ type Session struct {
 
 // New makes a session with no module.
 func New(options Options) *Session {
-	return &Session{options: options, record: cell.Record{Files: map[string]string{}},
+	s := &Session{options: options, record: cell.Record{Files: map[string]string{}},
 		state: state{histories: map[string]history{}, settings: map[string]string{}}}
+	s.golang.runner.Handlers = s.golang.handlers()
+	return s
 }
 
 // Execute runs a cell. If it fails, the state is as before.
@@ -62,6 +64,7 @@ func (s *Session) Execute(ctx context.Context, request cell.Request, sink cell.S
 	run := s.reruns.begin(request, commands, &s.state)
 	for _, line := range commands {
 		c := &call{Session: s, Command: line, ctx: diag.Listen(ctx, status.listener()), sink: sink, run: run}
+		s.golang.caller = c
 		if err := c.execute(); err != nil {
 			return err
 		}
@@ -77,7 +80,11 @@ func (s *Session) parse(request cell.Request) ([]script.Command, error) {
 	if err != nil {
 		return nil, err
 	}
-	commands, err := script.Parse(diag.NewSource(fmt.Sprintf("cell[%d]", request.Count), text))
+	return parseCommands(diag.NewSource(fmt.Sprintf("cell[%d]", request.Count), text))
+}
+
+func parseCommands(source *diag.Source) ([]script.Command, error) {
+	commands, err := script.Parse(source)
 	for _, c := range commands {
 		if err == nil && lookupCommand(c.Name) == nil {
 			err = unknownCommand(c)

@@ -12,12 +12,11 @@ import (
 	"fhelab/compiler/ir"
 	"fhelab/compiler/pass"
 	"fhelab/compiler/syntax"
-	"fhelab/kernel/gocell"
 	"fhelab/kernel/internal/cell"
 )
 
 func TestMain(m *testing.M) {
-	gocell.ServeIfWorker(nil)
+	ServeIfWorker()
 	briefCheck = time.Minute // so that no outcome depends on the machine's speed
 	os.Exit(m.Run())
 }
