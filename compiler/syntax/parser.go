@@ -241,7 +241,7 @@ func (p *Parser) genericOp(s *ir.State) {
 		p.List("(", ")", func() { p.Region(s) })
 	}
 	if p.AttrDict(s); impliedRegions.Of(s.Def) != nil {
-		p.module.NewOp(ir.State{Def: s.Def, Regions: s.Regions}).Erase()
+		p.discard(s.Regions...)
 		s.Regions, s.Attrs = nil, s.Attrs.With("linalg.memoized_indexing_maps", nil)
 	}
 	p.Expect(":")

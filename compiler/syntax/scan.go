@@ -245,7 +245,7 @@ func (p *Parser) Symbol() string {
 }
 
 // Balanced reads from an opening bracket to its partner and gives the text, brackets included, with
-// aliases written out so that it stands alone.
+// spaces evened and aliases written out so that it stands alone.
 func (p *Parser) Balanced() string {
 	opened := p.Pos()
 	var text strings.Builder
@@ -278,8 +278,7 @@ func (p *Parser) Balanced() string {
 				text.WriteString(expansion)
 				continue
 			}
-		case c == '\n' || strings.HasPrefix(rest, "//"):
-			p.skip()
+		case p.Pos().Offset > start: // any white space or comment reads as one space
 			text.WriteByte(' ')
 			continue
 		default:

@@ -93,25 +93,11 @@ func (p *Parser) Region(s *ir.State, args ...Arg) *ir.Block {
 	if s.Def.Has(ir.Isolated) {
 		p.values = map[string]binding{}
 	}
-	if p.Peek("^") && len(args) == 0 {
-		if p.sigilName("^", "a block label"); p.Peek("(") {
-			p.List("(", ")", func() { args = append(args, p.TypedArg()) })
-		}
-		p.Expect(":")
+	block := p.block(s, args)
+	for p.Peek("^") { // since branches are refused, nothing leads to a further block
+		p.discard(p.block(s, nil))
 	}
-	block := p.module.NewBlock()
-	for _, arg := range args {
-		p.define(arg, []*ir.Value{block.AddArg(arg.Type)})
-	}
-	for !p.Accept("}") {
-		if p.Peek("^") {
-			p.refuseBranch(p.Pos(), "^")
-		}
-		if p.at == len(p.text) {
-			p.Fail(diag.Errorf(s.Pos, "the region of '%s' has no closing '}'", s.Def.Name))
-		}
-		p.operation(block)
-	}
+	p.Expect("}")
 	if !s.Def.Has(ir.Isolated) {
 		for _, name := range p.defined[mark:] {
 			delete(p.values, name)
@@ -121,6 +107,38 @@ func (p *Parser) Region(s *ir.State, args ...Arg) *ir.Block {
 	p.leave()
 	s.Regions = append(s.Regions, block)
 	return block
+}
+
+// block reads ops up to the next label or the end of the region.
+func (p *Parser) block(s *ir.State, args []Arg) *ir.Block {
+	if p.Peek("^") && len(args) > 0 {
+		p.Failf("a region whose arguments are named before it starts with no label")
+	}
+	if p.Peek("^") {
+		if p.sigilName("^", "a block label"); p.Peek("(") {
+			p.List("(", ")", func() { args = append(args, p.TypedArg()) })
+		}
+		p.Expect(":")
+	}
+	block := p.module.NewBlock()
+	for _, arg := range args {
+		p.define(arg, []*ir.Value{block.AddArg(arg.Type)})
+	}
+	for !p.Peek("}") && !p.Peek("^") {
+		if p.at == len(p.text) {
+			p.Fail(diag.Errorf(s.Pos, "the region of '%s' has no closing '}'", s.Def.Name))
+		}
+		p.operation(block)
+	}
+	return block
+}
+
+func (p *Parser) discard(blocks ...*ir.Block) {
+	for _, block := range blocks {
+		for !block.Empty() {
+			block.Last().Erase()
+		}
+	}
 }
 
 // EmptyRegion adds an absent region, such as a missing else.

@@ -62,9 +62,9 @@ var Parallel = ir.Define("affine.parallel", ir.Spec{
 	syntax.Custom(parseParallel, printParallel),
 	syntax.Settle(settleParallel),
 	interp.Means(runParallel),
-	interp.Example(`affine.parallel (%i, %j) = (0, max(1, $(2 : index))) to (3, 6) step (1, 2) reduce ("addi", "mins") -> (index, index) {
+	interp.Example(`affine.parallel (%i, %j) = (0, max(1, $(2 : index))) to (3, 6) step (1, 2) reduce ("addi", "muli") -> (index, index) {
   affine.yield %i, %j : index, index
-}`, "6, 2"),
+}`, "6, 512"),
 )
 
 func lowerOperands(op *ir.Op) int {

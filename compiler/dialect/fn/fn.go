@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"fhelab/compiler/dataflow"
+	_ "fhelab/compiler/dialect/builtin" // functions stand in modules
 	"fhelab/compiler/interp"
 	"fhelab/compiler/ir"
 	"fhelab/compiler/syntax"
