@@ -51,6 +51,9 @@ func HasCustomForm(def *ir.Def) bool { return custom.Of(def).parse != nil }
 // are read, and never printed.
 func Format(format string, older ...string) ir.Part {
 	return func(def *ir.Def) {
+		if max(len(def.Operands), len(def.Results)) > maxGroups {
+			panic("syntax: " + def.Name + " has too many groups for a Format; use Custom")
+		}
 		compiled := sync.OnceValue(func() (all [][]element) {
 			for _, text := range append([]string{format}, older...) {
 				all = append(all, compileFormat(def, text))

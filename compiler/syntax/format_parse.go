@@ -7,20 +7,23 @@ import (
 	"fhelab/compiler/ir"
 )
 
+// maxGroups is the most operand or result groups of an op with a Format.
+const maxGroups = 10
+
 // formatState collects an op's operands and result types by group, in whatever order they are written.
 type formatState struct {
-	operands [][]*ir.Value
-	results  [][]*ir.Type
+	operands [maxGroups][]*ir.Value
+	results  [maxGroups][]*ir.Type
 }
 
 func (p *Parser) format(elements []element, s *ir.State) {
 	def := s.Def
-	f := formatState{make([][]*ir.Value, len(def.Operands)), make([][]*ir.Type, len(def.Results))}
+	var f formatState
 	p.formatElements(elements, s, &f)
-	s.Operands = slices.Concat(f.operands...)
+	s.Operands = slices.Concat(f.operands[:len(s.Def.Operands)]...)
 	if def.NeedsSegments() {
-		sizes := make([]int, len(f.operands))
-		for i, group := range f.operands {
+		sizes := make([]int, len(def.Operands))
+		for i, group := range f.operands[:len(sizes)] {
 			sizes[i] = len(group)
 		}
 		s.Attrs = s.Attrs.With(ir.SegmentsAttr, ir.Segments(sizes...).Value)
@@ -35,17 +38,17 @@ func (p *Parser) format(elements []element, s *ir.State) {
 
 func (p *Parser) inferResults(s *ir.State, f *formatState) (results []*ir.Type) {
 	var bindings ir.Bindings
-	for i, group := range f.results {
+	for i, group := range f.results[:len(s.Def.Results)] {
 		if len(group) > 0 {
 			s.Def.Results[i].Bind(group[0], &bindings)
 		}
 	}
-	for i, group := range f.operands {
+	for i, group := range f.operands[:len(s.Def.Operands)] {
 		if len(group) > 0 {
 			s.Def.Operands[i].Bind(group[0].Type, &bindings)
 		}
 	}
-	for i, written := range f.results {
+	for i, written := range f.results[:len(s.Def.Results)] {
 		if group := &s.Def.Results[i]; written == nil && !group.Variadic && !group.Optional {
 			if written = []*ir.Type{group.Infer(&bindings)}; written[0] == nil {
 				p.Fail(diag.Errorf(s.Pos, "the result type of '%s' is missing", s.Def.Name))
@@ -82,7 +85,7 @@ func (p *Parser) formatElements(elements []element, s *ir.State, f *formatState)
 		case allResultsElement:
 			s.Results = p.Types()
 		case functionalElement:
-			s.Results = p.FunctionalType(slices.Concat(f.operands...))
+			s.Results = p.FunctionalType(slices.Concat(f.operands[:len(s.Def.Operands)]...))
 		case attrDictElement, propDictElement:
 			p.AttrDict(s)
 		case keywordDictElement:

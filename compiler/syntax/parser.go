@@ -19,8 +19,7 @@ type Parser struct {
 	depth  int
 
 	module    *ir.Module
-	values    map[string]binding
-	defined   []string // the names in values, in order, so that a region can drop its own
+	values    bindings
 	unknown   map[string]*ir.Def
 	opsParsed int
 
@@ -52,8 +51,10 @@ func Split(text string) []Range {
 }
 
 func newParser(ctx context.Context, source *diag.Source, part Range) *Parser {
+	const leastOpSize = 24
+	expected := min(strings.Count(source.Text[part.Start:part.End], "\n"), (part.End-part.Start)/leastOpSize)
 	return &Parser{ctx: ctx, source: source, text: source.Text[:part.End], at: part.Start,
-		values: map[string]binding{}, unknown: map[string]*ir.Def{}, aliases: map[string]alias{},
+		values: newBindings(expected), unknown: map[string]*ir.Def{}, aliases: map[string]alias{},
 		shapedTypes: map[string]*ir.Type{}, resources: map[string]placed[string]{}}
 }
 
@@ -163,7 +164,13 @@ func (p *Parser) operation(block *ir.Block) {
 
 func normalize(s *ir.State) {
 	for _, spec := range s.Def.OwnAttrs {
-		if attr := s.Attrs.Get(spec.Name); attr != nil && spec.Kind != "any" {
+		switch attr := s.Attrs.Get(spec.Name); {
+		case attr == nil || spec.Kind == "any":
+		case spec.Kind == "unit" && ir.Equal(attr, ir.Bool(false)): // how upstream prints a flag that is a property
+			s.Attrs = s.Attrs.With(spec.Name, nil)
+		case spec.Kind == "unit" && ir.Equal(attr, ir.Bool(true)):
+			s.Attrs = s.Attrs.With(spec.Name, ir.UnitAttr{})
+		default:
 			if stored, ok := spec.Normalize(attr); ok {
 				s.Attrs = s.Attrs.With(spec.Name, stored)
 			}

@@ -63,6 +63,20 @@ func (p *Parser) leave() { p.depth-- }
 
 // skip passes white space and comments, and also what a web page adds: odd spaces and code fences.
 func (p *Parser) skip() {
+	if p.at >= len(p.text) || !startsToken[p.text[p.at]] {
+		p.skipBlanks()
+	}
+}
+
+// startsToken marks the bytes that skip surely stops at.
+var startsToken = func() (table [256]bool) {
+	for c := byte('!'); c < '~'; c++ {
+		table[c] = c != '/' && c != '`'
+	}
+	return table
+}()
+
+func (p *Parser) skipBlanks() {
 	for p.at < len(p.text) {
 		switch c, rest := p.text[p.at], p.text[p.at:]; {
 		case c == ' ' || c == '\n' || c == '\t' || c == '\r' || c == '\f':
@@ -109,7 +123,8 @@ func (p *Parser) wordEnd(at int) int {
 // Peek reports whether punctuation or a whole word comes next.
 func (p *Parser) Peek(token string) bool {
 	p.skip()
-	return strings.HasPrefix(p.text[p.at:], token) && (!isLetter(token[0]) || !isWord(p.byteAt(p.at+len(token))))
+	return p.byteAt(p.at) == token[0] && (len(token) == 1 || strings.HasPrefix(p.text[p.at:], token)) &&
+		(!isLetter(token[0]) || !isWord(p.byteAt(p.at+len(token))))
 }
 
 // Accept reads punctuation or a word if it comes next.

@@ -1,16 +1,11 @@
 package syntax
 
 import (
-	"maps"
-	"slices"
 	"strconv"
 
 	"fhelab/compiler/diag"
 	"fhelab/compiler/ir"
 )
-
-// binding is what a name stands for: one value, or the results named by %name:count.
-type binding []*ir.Value
 
 // Arg is a name about to be defined as a block argument.
 type Arg struct {
@@ -32,27 +27,21 @@ func (p *Parser) TypedArg() Arg {
 }
 
 func (p *Parser) define(name Arg, values []*ir.Value) {
-	if _, ok := p.values[name.Name]; ok {
+	if !p.values.push(name.Name, values) {
 		p.Fail(diag.Errorf(name.Pos, "%%%s is already defined", name.Name).WithHint("give it another name"))
 	}
 	if !isDigit(name.Name[0]) {
 		values[0].Name = name.Name
 	}
-	p.values[name.Name] = values
-	p.defined = append(p.defined, name.Name)
 }
 
 // Operand reads %name or %name#1.
 func (p *Parser) Operand() *ir.Value {
 	pos, name := p.Pos(), p.sigilName("%", "a value such as %x")
-	values, ok := p.values[name]
-	if !ok {
-		known := slices.Sorted(maps.Keys(p.values))
-		for i := range known {
-			known[i] = "%" + known[i]
-		}
+	values := p.values.find(name)
+	if values == nil {
 		p.Fail(diag.Errorf(pos, "%%%s is not defined here", name).WithHint("%s",
-			diag.Suggest("%"+name, known, "define it above this line, in this region or one around it")))
+			diag.Suggest("%"+name, p.values.visible(), "define it above this line, in this region or one around it")))
 	}
 	if p.byteAt(p.at) != '#' {
 		return values[0]
@@ -89,21 +78,17 @@ func (p *Parser) OperandsIn(open, end string) (values []*ir.Value) {
 func (p *Parser) Region(s *ir.State, args ...Arg) *ir.Block {
 	p.Expect("{")
 	p.enter()
-	outer, mark := p.values, len(p.defined)
+	floor, height := p.values.floor, len(p.values.stack)
 	if s.Def.Has(ir.Isolated) {
-		p.values = map[string]binding{}
+		p.values.floor = height
 	}
 	block := p.block(s, args)
 	for p.Peek("^") { // since branches are refused, nothing leads to a further block
 		p.discard(p.block(s, nil))
 	}
 	p.Expect("}")
-	if !s.Def.Has(ir.Isolated) {
-		for _, name := range p.defined[mark:] {
-			delete(p.values, name)
-		}
-	}
-	p.values, p.defined = outer, p.defined[:mark]
+	p.values.popTo(height)
+	p.values.floor = floor
 	p.leave()
 	s.Regions = append(s.Regions, block)
 	return block

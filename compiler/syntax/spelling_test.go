@@ -1,6 +1,7 @@
 package syntax_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -113,4 +114,15 @@ func TestFoldingShortensLongStrings(t *testing.T) {
 	if text := syntax.List(m, syntax.Options{FoldOver: 8}).Text; !strings.Contains(text, `xx... 1000 bytes"`) || len(text) > 200 {
 		t.Errorf("it prints as:\n%s", text)
 	}
+}
+
+func TestNamesEndWithTheirRegion(t *testing.T) {
+	var text strings.Builder // on one line, so that the table of names must grow
+	text.WriteString("%x0 = arith.constant 0 : i8 func.func @f(%x0: i16, %c: i1) -> i16 { ")
+	for i := range 300 {
+		fmt.Fprintf(&text, "%%x%d = scf.if %%c -> i16 { %%y = arith.constant 1 : i16 %%x%[1]d = arith.addi %%x%d, %%y : i16 "+
+			"scf.yield %%x%[1]d : i16 } else { scf.yield %%x0 : i16 } ", i+1, i)
+	}
+	m := golden.Parse(t, text.String()+"return %x300 : i16 } %y = arith.addi %x0, %x0 : i8")
+	golden.Expect(t, m, "[5, 1]", "[305]", 0)
 }

@@ -62,9 +62,10 @@ var Parallel = ir.Define("affine.parallel", ir.Spec{
 	syntax.Custom(parseParallel, printParallel),
 	syntax.Settle(settleParallel),
 	interp.Means(runParallel),
-	interp.Example(`affine.parallel (%i, %j) = (0, max(1, $(2 : index))) to (3, 6) step (1, 2) reduce ("addi", "muli") -> (index, index) {
-  affine.yield %i, %j : index, index
-}`, "6, 512"),
+	interp.Example(`affine.parallel (%i, %j) = (0, max(1, $(2 : index))) to (3, 6) step (1, 2) reduce ("addi", "muli") -> (i16, i16) {
+  %x = arith.index_cast %j : index to i16
+  affine.yield %x, %x : i16, i16
+}`, "18, 512"),
 )
 
 func lowerOperands(op *ir.Op) int {

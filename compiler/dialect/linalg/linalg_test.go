@@ -12,6 +12,7 @@ import (
 	"fhelab/compiler/dialect/affine"
 	"fhelab/compiler/dialect/fn"
 	"fhelab/compiler/dialect/linalg"
+	_ "fhelab/compiler/dialect/memref"
 	"fhelab/compiler/dialect/tensor"
 	"fhelab/compiler/eval"
 	"fhelab/compiler/interp"
