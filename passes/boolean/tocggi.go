@@ -58,9 +58,7 @@ type encrypter struct {
 }
 
 func encryptedType(op *ir.Op, t *ir.Type) *ir.Type {
-	if t = secret.Unwrap(t); t.IsMemRef() {
-		panic(op.Errorf("has a secret memref, which a circuit cannot take").WithHint("use tensors instead"))
-	}
+	t = secret.Unwrap(t)
 	trace.Width(op, t)
 	return bitwise.Type(t, cggi.Ciphertext())
 }

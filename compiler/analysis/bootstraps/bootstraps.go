@@ -51,7 +51,7 @@ func Applies(m *ir.Module) bool {
 // Prove bounds every bootstrap and result, taking each encrypted argument as a fresh encryption of a bit.
 // Its error names the first op that may go beyond a limit.
 func Prove(ctx context.Context, m *ir.Module) (*Report, error) {
-	f, err := flatten(m)
+	f, err := flatten(ctx, m)
 	if err != nil {
 		return nil, err
 	}

@@ -28,12 +28,14 @@ type source struct {
 	to   *ir.Value
 }
 
-func flatten(m *ir.Module) (*flat, error) {
+func flatten(ctx context.Context, m *ir.Module) (*flat, error) {
 	f := &flat{wires: map[*ir.Value]circuit.Wire{}, held: map[*ir.Value]circuit.Fact{}, flows: map[*ir.Value][]*ir.Value{}}
 	var others []*ir.Op
 	for op := range m.Top.Walk() {
 		_, viewed := gate.Of(op, 0)
 		switch {
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
 		case viewed && (gate.Encrypted(op.Result().Type) || op.Name() == "lwe.encode"):
 			if err := f.addOp(op); err != nil {
 				return nil, err

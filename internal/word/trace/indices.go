@@ -9,8 +9,8 @@ import (
 )
 
 // extract reads at indices of which some are unknown.
-func (t *Tracer) extract(c *interp.Call) {
-	source, width := c.Tensor(0), Width(c.Op, c.Op.Result().Type)
+func (t *Tracer) extract(c *interp.Call, source *num.Tensor, indices []interp.Value) interp.Value {
+	width := Width(c.Op, c.Op.Result().Type)
 	if source.Len() == 0 {
 		c.Failf("reads from a tensor with no elements")
 	}
@@ -18,7 +18,7 @@ func (t *Tracer) extract(c *interp.Call) {
 	position, offsets := t.Const(0, 64), []int{0}
 	for axis, stride := range slices.Backward(num.Strides(source.Shape())) {
 		size, inner := source.Shape()[axis], offsets
-		index, known := c.In[1+axis].(int64)
+		index, known := indices[axis].(int64)
 		if offsets = nil; known {
 			offsets = shifted(offsets, inner, checkedIndex(c, index, size)*stride)
 			continue
@@ -26,14 +26,14 @@ func (t *Tracer) extract(c *interp.Call) {
 		for i := 0; i < size || i&(i-1) != 0; i++ {
 			offsets = shifted(offsets, inner, min(i, size-1)*stride)
 		}
-		digit := t.And(c.In[1+axis].(word.Word), t.Const(int64(len(offsets)/len(inner)-1), 64))
+		digit := t.And(indices[axis].(word.Word), t.Const(int64(len(offsets)/len(inner)-1), 64))
 		position = t.Or(position, t.Mul(digit, t.Const(int64(len(inner)), 64)))
 	}
 	choices := make([]word.Word, len(offsets))
 	for i, offset := range offsets {
 		choices[i] = t.word(source.At(offset), width)
 	}
-	c.Return(t.value(t.Pick(position, choices)))
+	return t.value(t.Pick(position, choices))
 }
 
 func shifted(to, offsets []int, by int) []int {
@@ -50,14 +50,14 @@ func checkedIndex(c *interp.Call, index int64, size int) int {
 	return int(index)
 }
 
-func (t *Tracer) insert(c *interp.Call) {
-	dest, width := c.Tensor(1), Width(c.Op, c.Op.Result().Type)
-	strides := num.Strides(dest.Shape())
-	c.Return(Assemble(c.Op.Result().Type, func(i int) interp.Value {
+// insert gives dest with the first operand at the indices, which follow the second.
+func (t *Tracer) insert(c *interp.Call, dest *num.Tensor) *num.Tensor {
+	width, strides := Width(c.Op, c.Op.Operand(1).Type), num.Strides(dest.Shape())
+	return Assemble(c.Op.Operand(1).Type, func(i int) interp.Value {
 		here := t.Const(1, 1)
 		for axis, index := range c.In[2:] {
 			here = t.And(here, t.Equal(t.word(index, 64), t.Const(int64(i/strides[axis]%dest.Shape()[axis]), 64)))
 		}
 		return t.value(t.Select(here, t.word(c.In[0], width), t.word(dest.At(i), width)))
-	}))
+	}).(*num.Tensor)
 }

@@ -5,8 +5,11 @@ import (
 	"slices"
 
 	"fhelab/compiler/analysis/secretness"
+	"fhelab/compiler/diag"
 	"fhelab/compiler/dialect/affine"
+	"fhelab/compiler/dialect/cf"
 	"fhelab/compiler/dialect/fn"
+	"fhelab/compiler/dialect/memref"
 	"fhelab/compiler/dialect/scf"
 	"fhelab/compiler/dialect/tensor"
 	"fhelab/compiler/interp"
@@ -29,6 +32,27 @@ type Tracer struct {
 	word.Graph
 	// Origins gives the op that each node came from.
 	Origins []*ir.Op
+	lent    []loan
+	bits    int // of all inputs
+	warned  bool
+}
+
+// A loan is a buffer of inputs, with what it held at first.
+type loan struct {
+	buffer   *interp.Buffer
+	contents *num.Tensor
+}
+
+// CheckUnwritten fails if the run has changed a memref of inputs: a circuit's only effect is its results.
+func (t *Tracer) CheckUnwritten(op *ir.Op) error {
+	for _, l := range t.lent {
+		for i := range l.contents.Len() {
+			if l.buffer.Storage.At(i) != l.contents.At(i) {
+				return op.Errorf("writes to a memref from outside, which a circuit cannot").WithHint("return the new values instead")
+			}
+		}
+	}
+	return nil
 }
 
 // unknown reports whether a value is a word, or may hold some.
@@ -103,18 +127,23 @@ func ElementAt(v interp.Value, i int) interp.Value {
 // Inputs adds an input for each element of a type, and gives the value that holds them. Op is blamed if it cannot.
 func (t *Tracer) Inputs(op *ir.Op, of *ir.Type) interp.Value {
 	width := Width(op, of)
-	if of.Stored().IsMemRef() {
-		panic(op.Errorf("uses a memref from outside, which a circuit cannot").WithHint("pass tensors instead"))
+	if t.bits += gate.Count(of.Stored()) * width; t.bits > maxTraced {
+		panic(op.Errorf("has over %d bits of input, each of which would be a ciphertext of 16 kB", maxTraced))
 	}
-	defer t.note(op)
-	return Assemble(of.Stored(), func(int) interp.Value { return t.Input(width) })
+	v := Assemble(of.Stored(), func(int) interp.Value { return t.Input(width) })
+	if t.note(op); of.Stored().IsMemRef() {
+		buffer := interp.NewBuffer(v.(*num.Tensor))
+		t.lent = append(t.lent, loan{buffer, v.(*num.Tensor)})
+		return buffer
+	}
+	return v
 }
 
 // Words lists the elements of a value of a type. Op is blamed if it cannot.
 func (t *Tracer) Words(op *ir.Op, v interp.Value, of *ir.Type) []word.Word {
 	width := Width(op, of)
-	if of.Stored().IsMemRef() {
-		panic(op.Errorf("gives a memref, which a circuit cannot").WithHint("give a tensor instead"))
+	if buffer, ok := v.(*interp.Buffer); ok {
+		v = buffer.Contents()
 	}
 	defer t.note(op)
 	words := make([]word.Word, gate.Count(of.Stored()))
@@ -151,12 +180,25 @@ func (t *Tracer) meaning(op *ir.Op) interp.Meaning {
 		switch rule := rules[op.Name()]; {
 		case rule != nil:
 			t.compute(c, rule)
+		case op.Def == cf.Assert:
+			if !t.warned {
+				diag.Noticef(c.Machine.Context, "a circuit cannot stop, so the assertion at %s is not checked", op.Pos)
+			}
+			t.warned = true
 		case op.Def == scf.If:
 			t.branch(c)
 		case op.Def == tensor.Extract && slices.ContainsFunc(c.In[1:], isWord):
-			t.extract(c)
+			c.Return(t.extract(c, c.Tensor(0), c.In[1:]))
+		case op.Def == memref.Load:
+			c.Return(t.extract(c, c.In[0].(*interp.Buffer).Contents(), c.In[1:]))
 		case op.Def == tensor.Insert && slices.ContainsFunc(c.In[2:], isWord):
-			t.insert(c)
+			c.Return(t.insert(c, c.Tensor(1)))
+		case op.Def == memref.Store && slices.ContainsFunc(c.In[2:], isWord):
+			buffer := c.In[1].(*interp.Buffer)
+			changed := t.insert(c, buffer.Contents())
+			for i, position := range buffer.Positions() {
+				buffer.Storage.Set(position, changed.At(i))
+			}
 		default:
 			checkMoves(c)
 			usual(c)
@@ -196,7 +238,8 @@ func checkMoves(c *interp.Call) {
 		for i, in := range c.In {
 			stored := op.Def == tensor.FromElements || i == 0 && (op.Def == tensor.Insert || op.Def == tensor.Splat || len(op.Results) == 0)
 			if isWord(in) && !stored || op.Def == tensor.Reshape && i == 1 && unknown(in) {
-				panic(op.Errorf("has an index or size that depends on an argument").WithHint("only tensor.extract and tensor.insert can take one"))
+				panic(op.Errorf("has an index or size that depends on an argument").
+					WithHint("of the ops that circuits take, only tensor.extract, tensor.insert, memref.load and memref.store can have one"))
 			}
 		}
 	default:
@@ -257,7 +300,7 @@ func updatesInBranch(root *ir.Op) bool {
 // branch runs both sides of an unknown condition.
 func (t *Tracer) branch(c *interp.Call) {
 	if !c.Op.IsPure() {
-		panic(c.Op.Errorf("has effects under a condition that depends on an argument").WithHint("yield values from it instead, and store them after it"))
+		panic(c.Op.Errorf("has effects under a condition that depends on an argument").WithHint("run --convert-if-to-select first"))
 	}
 	if len(c.Out) == 0 {
 		return

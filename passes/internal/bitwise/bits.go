@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"fhelab/compiler/dialect/arith"
+	"fhelab/compiler/dialect/memref"
 	"fhelab/compiler/dialect/tensor"
 	"fhelab/compiler/ir"
 	"fhelab/compiler/num"
@@ -58,7 +59,11 @@ func (r *Reader) Element(whole *ir.Value, position int) *ir.Value {
 		for axis, stride := range num.Strides(whole.Type.Shape()) {
 			indices = append(indices, r.Number(ir.Index, int64(position/stride%whole.Type.Shape()[axis])))
 		}
-		r.elements[key] = tensor.NewExtract(r.Builder, whole, indices...)
+		if whole.Type.IsMemRef() {
+			r.elements[key] = r.Value(memref.Load, whole.Type.Elem(), append([]*ir.Value{whole}, indices...)...)
+		} else {
+			r.elements[key] = tensor.NewExtract(r.Builder, whole, indices...)
+		}
 	}
 	return r.elements[key]
 }

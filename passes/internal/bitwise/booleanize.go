@@ -119,7 +119,24 @@ type booleanizer struct {
 	sources []*ir.Value
 }
 
+// checkOwn fails if a memref is also used outside the generic, since the circuit only has a copy of it.
+func (b *booleanizer) checkOwn(v *ir.Value) {
+	if !v.Type.Stored().IsMemRef() {
+		return
+	}
+	given := v.Op() == b.generic
+	shared := !given && v.Op() != nil || b.generic.Parent().Def != fn.Func
+	for use := range v.Uses() {
+		shared = shared || given && use.Op.Def != fn.Return || !given && use.Op.AncestorIn(b.generic.Block()) != b.generic
+	}
+	if shared {
+		panic(b.generic.Errorf("shares a memref with other ops, which a circuit cannot").
+			WithHint("use tensors, or keep all uses of the memref in one generic by leaving out keep-loops"))
+	}
+}
+
 func (b *booleanizer) input(v *ir.Value) interp.Value {
+	b.checkOwn(v)
 	b.sources = append(b.sources, v)
 	return b.Inputs(b.generic, v.Type)
 }
@@ -160,10 +177,14 @@ func (b *booleanizer) trace(machine *interp.Machine) (results []word.Word, err e
 	}
 	b.Attach(machine, generic)
 	out, err := machine.Eval(generic, in)
+	if err != nil {
+		return nil, err
+	}
 	for i := range out {
+		b.checkOwn(generic.Results[i])
 		results = append(results, b.Words(generic, out[i], generic.Results[i].Type)...)
 	}
-	return results, err
+	return results, b.CheckUnwritten(generic)
 }
 
 func castTo(b *ir.Builder, v *ir.Value, t *ir.Type) *ir.Value {

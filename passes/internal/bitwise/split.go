@@ -3,6 +3,7 @@ package bitwise
 import (
 	"slices"
 
+	"fhelab/compiler/dialect/memref"
 	"fhelab/compiler/dialect/secret"
 	"fhelab/compiler/dialect/tensor"
 	"fhelab/compiler/interp"
@@ -39,7 +40,7 @@ func (k *constants) of(v *ir.Value) interp.Value {
 		return value
 	}
 	op := v.Op()
-	if k.values[v] = nil; op == nil || !op.IsPure() || op.Def.Dialect() == "secret" || v.Type.IsMemRef() {
+	if k.values[v] = nil; op == nil || !op.IsPure() || op.Def.Dialect() == "secret" || v.Type.IsMemRef() && !isConstantBuffer(op) {
 		return nil
 	}
 	outside := Captures(op)
@@ -60,6 +61,12 @@ func (k *constants) of(v *ir.Value) interp.Value {
 		}
 	}
 	return k.values[v]
+}
+
+func isBuffer(v *ir.Value) bool { return v.Type.IsMemRef() }
+
+func isConstantBuffer(op *ir.Op) bool {
+	return op.Def == memref.GetGlobal && memref.GlobalOf(op).Attr("constant") != nil
 }
 
 // Captures lists the values from outside that an op and those inside it use.
@@ -108,7 +115,7 @@ func splitIndexing(c *pass.Context, m *ir.Module, k *constants) {
 		for op := range body.Ops() {
 			switch c.Poll(); {
 			case op == body.Last():
-			case op.IsPure() && !slices.ContainsFunc(Captures(op), func(v *ir.Value) bool { return generic.Encloses(v) || v.Type.IsMemRef() }):
+			case op.IsPure() && !slices.ContainsFunc(slices.Concat(Captures(op), op.Results), isBuffer) && !slices.ContainsFunc(Captures(op), generic.Encloses):
 				op.MoveBefore(generic)
 			default:
 				ops = append(ops, op)

@@ -22,7 +22,7 @@ func (p *plan) findCones() map[word.ID][]word.ID {
 	deep, narrow := make([]cut, len(p.g.Nodes)), make([]cut, len(p.g.Nodes))
 	for id := range word.ID(len(p.g.Nodes)) {
 		n := &p.g.Nodes[id]
-		if p.uses[id] == 0 || len(n.Operands()) == 0 {
+		if poll(p.interrupt); p.uses[id] == 0 || len(n.Operands()) == 0 {
 			continue
 		}
 		near := p.merge(id, func(operand word.ID) cut {

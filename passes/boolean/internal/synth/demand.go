@@ -1,6 +1,7 @@
 package synth
 
 import (
+	"context"
 	"math/bits"
 	"slices"
 
@@ -23,22 +24,23 @@ type form struct {
 
 // A plan says which bits of which nodes are computed, and how.
 type plan struct {
-	g      *word.Graph
-	uses   []int32
-	mass   []int32 // about how many bits a node puts in a sum that absorbs it
-	thin   []bool  // the node is one shared or nonlinear node, scaled and offset: every sum absorbs it
-	wanted []uint64
-	inner  []bool // some gate reads the node, not just the results
-	forms  map[word.ID]*form
-	cones  map[word.ID][]word.ID // the nodes that are tables, with their leaves
+	interrupt context.Context
+	g         *word.Graph
+	uses      []int32
+	mass      []int32 // about how many bits a node puts in a sum that absorbs it
+	thin      []bool  // the node is one shared or nonlinear node, scaled and offset: every sum absorbs it
+	wanted    []uint64
+	inner     []bool // some gate reads the node, not just the results
+	forms     map[word.ID]*form
+	cones     map[word.ID][]word.ID // the nodes that are tables, with their leaves
 }
 
 func isLinear(n *word.Node) bool { return n.Op == word.Add || n.Op == word.Scale }
 
-func newPlan(g *word.Graph, results []Result, cones map[word.ID][]word.ID) *plan {
+func newPlan(ctx context.Context, g *word.Graph, results []Result, cones map[word.ID][]word.ID) *plan {
 	size := len(g.Nodes)
 	p := &plan{
-		g, make([]int32, size), make([]int32, size), make([]bool, size), make([]uint64, size), make([]bool, size),
+		ctx, g, make([]int32, size), make([]int32, size), make([]bool, size), make([]uint64, size), make([]bool, size),
 		map[word.ID]*form{}, cones,
 	}
 	for _, r := range results {
@@ -58,7 +60,7 @@ func newPlan(g *word.Graph, results []Result, cones map[word.ID][]word.ID) *plan
 		p.want(r.Node, word.LowBits(r.Width), !r.Noisy)
 	}
 	for id := word.ID(size) - 1; id >= 0; id-- {
-		if p.wanted[id] != 0 {
+		if poll(ctx); p.wanted[id] != 0 {
 			p.propagate(id)
 		}
 	}

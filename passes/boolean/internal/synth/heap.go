@@ -109,7 +109,7 @@ func (n *net) total(h *heap) []bit {
 	}) {
 		return n.ripple(h, t)
 	}
-	steps, _ := t.schedule()
+	steps := n.schedule(t).steps
 	result := make([]bit, len(t.columns))
 	for p := t.start(); p.at < len(t.columns); {
 		if t.passable(&p) {

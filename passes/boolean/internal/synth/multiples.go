@@ -82,7 +82,7 @@ func (p *plan) shareMultiples() map[word.ID]*recoder {
 	}
 	recoders := map[word.ID]*recoder{}
 	for id, counts := range factors {
-		if spare[id] >= minSharers {
+		if poll(p.interrupt); spare[id] >= minSharers {
 			if r := chooseMultiples(p.varying(id), counts); len(r.multiples) > 1 {
 				recoders[id] = r
 			}

@@ -1,7 +1,9 @@
 package synth
 
 import (
+	"context"
 	"encoding/binary"
+	"fmt"
 	"slices"
 
 	"fhelab/internal/circuit"
@@ -33,13 +35,16 @@ type node struct {
 
 // A net is a circuit under construction, in which equal nodes are one.
 type net struct {
+	ctx   context.Context
+	limit int
 	nodes []node
 	known map[string]wire
 	key   []byte
 	// origin is the node of the graph that is being lowered.
 	origin int32
 	// families numbers the indices of large tables.
-	families map[string]int32
+	families  map[string]int32
+	schedules map[string]schedule
 }
 
 func (n *net) find(x *node) (wire, bool) {
@@ -60,7 +65,10 @@ func (n *net) find(x *node) (wire, bool) {
 
 func (n *net) add(x node) wire {
 	w, ok := n.find(&x)
-	if !ok {
+	if poll(n.ctx); !ok {
+		if len(n.nodes) >= n.limit {
+			panic(stop{fmt.Errorf("the circuit needs over %d ciphertexts; with keep-loops=true a loop's body is made only once", n.limit)})
+		}
 		w, x.origin = wire(len(n.nodes)), n.origin
 		n.nodes, n.known[string(n.key)] = append(n.nodes, x), w
 	}

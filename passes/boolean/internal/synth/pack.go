@@ -40,7 +40,7 @@ func (n *net) bundles(live []bool) []*bundle {
 	led, readers := make([]*bundle, len(n.nodes)), make([][]*bundle, len(n.nodes))
 	for i := range n.nodes {
 		x := &n.nodes[i]
-		if !live[i] || len(x.reads) == 0 {
+		if poll(n.ctx); !live[i] || len(x.reads) == 0 {
 			continue
 		}
 		var best *bundle
@@ -87,7 +87,7 @@ func (n *net) circuit(outputs []wire) *circuit.Circuit {
 	bundles := n.bundles(live)
 	c, placed := &circuit.Circuit{}, make([]circuit.Wire, len(n.nodes))
 	for i, x := range n.nodes {
-		switch {
+		switch poll(n.ctx); {
 		case x.kind == inputNode:
 			placed[i] = c.Add(circuit.Gate{Kind: circuit.Input, Assumed: circuit.FreshBit})
 		case x.kind == sumNode && live[i]:

@@ -121,7 +121,7 @@ func (n *net) addProducts(h *heap, products []product) {
 			trial.constant += uint64(x.least) << x.at
 			halves += 1 + indicator(len(x.bits) > 2)
 		}
-		if _, bootstraps := trial.schedule(); bestHalves < 0 || halves+2*bootstraps < bestHalves {
+		if bootstraps := n.schedule(trial).bootstraps; bestHalves < 0 || halves+2*bootstraps < bestHalves {
 			best, bestHalves = tiles, halves+2*bootstraps
 		}
 	}

@@ -2,7 +2,11 @@ package synth
 
 import (
 	"cmp"
+	"context"
+	"encoding/binary"
 	"slices"
+
+	"fhelab/internal/word"
 )
 
 // Estimates of the bootstraps still to come, in thousandths. They only steer the search.
@@ -48,13 +52,37 @@ type lead struct {
 	relief int
 }
 
-// schedule finds a short list of steps for t by beam search, and counts their bootstraps.
-func (t *task) schedule() (steps []step, bootstraps int) {
+// A schedule is the steps that finish a task, and their cost.
+type schedule struct {
+	steps      []step
+	bootstraps int
+}
+
+// schedule remembers what search finds: the elements of a tensor all pose the same task.
+func (n *net) schedule(t *task) schedule {
+	key := binary.AppendUvarint(binary.AppendUvarint([]byte{byte(indicator(t.noisy))}, t.wanted), t.constant&word.LowBits(len(t.columns)))
+	for _, c := range t.columns {
+		key = append(key, byte(len(c)))
+		for _, s := range c {
+			key = binary.AppendUvarint(append(key, s.largest, s.noise), uint64(s.count))
+		}
+	}
+	s, known := n.schedules[string(key)]
+	if !known {
+		s.steps, s.bootstraps = t.search(n.ctx)
+		n.schedules[string(key)] = s
+	}
+	return s
+}
+
+// search finds a short list of steps for t by beam search, and counts their bootstraps.
+func (t *task) search(ctx context.Context) (steps []step, bootstraps int) {
 	first := &trail{position: t.start()}
 	t.coast(first)
 	// No step costs more than the ring is long, so it holds the leads of all costs still open.
 	var ring [8][]lead
 	for beam := []*trail{first}; ; bootstraps++ {
+		poll(ctx)
 		for _, tr := range beam {
 			if tr.at >= len(t.columns) {
 				for ; tr.previous != nil; tr = tr.previous {

@@ -7,7 +7,6 @@ package synth
 
 import (
 	"context"
-	"fmt"
 	"math/bits"
 
 	"fhelab/internal/circuit"
@@ -30,21 +29,41 @@ const (
 
 // Synthesize builds a circuit from the bits of g's inputs to the bits of the results, each lowest first.
 // A gate's origin is a node of g.
-func Synthesize(ctx context.Context, g *word.Graph, results []Result) (*circuit.Circuit, error) {
-	direct := newPlan(g, results, nil)
+func Synthesize(ctx context.Context, g *word.Graph, results []Result) (c *circuit.Circuit, err error) {
+	defer catch(&err)
+	direct := newPlan(ctx, g, results, nil)
 	cones := direct.findCones()
 	if len(cones) == 0 {
-		return direct.build(ctx, results, maxNodes)
+		return direct.build(results, maxNodes)
 	}
-	tabled, err := newPlan(g, results, cones).build(ctx, results, maxNodes)
+	tabled, err := newPlan(ctx, g, results, cones).build(results, maxNodes)
 	if err != nil || tabled.Wires() > smallNet {
 		return tabled, err
 	}
 	// Tables were chosen on estimates, which can be wrong where logic simplifies.
-	if c, err := direct.build(ctx, results, 2*tabled.Wires()+64); err == nil && c.Bootstraps() < tabled.Bootstraps() {
+	if c, err := direct.build(results, 2*tabled.Wires()+64); err == nil && c.Bootstraps() < tabled.Bootstraps() {
 		return c, nil
 	}
 	return tabled, ctx.Err()
+}
+
+// A stop is the panic that ends synthesis from deep inside.
+type stop struct{ error }
+
+func catch(err *error) {
+	switch panicked := recover().(type) {
+	case nil:
+	case stop:
+		*err = panicked.error
+	default:
+		panic(panicked)
+	}
+}
+
+func poll(ctx context.Context) {
+	if err := ctx.Err(); err != nil {
+		panic(stop{err})
+	}
 }
 
 type builder struct {
@@ -60,9 +79,10 @@ type multiple struct {
 	by int64
 }
 
-func (p *plan) build(ctx context.Context, results []Result, limit int) (*circuit.Circuit, error) {
+func (p *plan) build(results []Result, limit int) (c *circuit.Circuit, err error) {
+	defer catch(&err)
 	b := &builder{
-		p, net{known: map[string]wire{}, families: map[string]int32{}},
+		p, net{ctx: p.interrupt, limit: limit, known: map[string]wire{}, families: map[string]int32{}, schedules: map[string]schedule{}},
 		make([][]bit, len(p.g.Nodes)), p.shareMultiples(), map[multiple]number{},
 	}
 	for _, in := range p.g.Inputs {
@@ -71,15 +91,9 @@ func (p *plan) build(ctx context.Context, results []Result, limit int) (*circuit
 		}
 	}
 	for id := range word.ID(len(p.g.Nodes)) {
-		if p.wanted[id] == 0 || p.g.Nodes[id].Op == word.Input {
-			continue
-		}
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		b.origin = int32(id)
-		if b.bits[id] = b.lower(id); len(b.nodes) > limit {
-			return nil, fmt.Errorf("the circuit needs over %d ciphertexts", limit)
+		if poll(b.ctx); p.wanted[id] != 0 && p.g.Nodes[id].Op != word.Input {
+			b.origin = int32(id)
+			b.bits[id] = b.lower(id)
 		}
 	}
 	var outputs []wire

@@ -1,6 +1,8 @@
 package synth
 
 import (
+	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -238,5 +240,15 @@ func TestBootstrapCounts(t *testing.T) {
 		if t.Logf("%s: %d bootstraps, depth %d", b.name, c.Bootstraps(), c.Depth()); c.Bootstraps() > b.most {
 			t.Errorf("%s takes over %d bootstraps", b.name, b.most)
 		}
+	}
+}
+
+func TestAnInterruptIsAnError(t *testing.T) {
+	var g word.Graph
+	out := dense(4, 1)(&g)
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := Synthesize(ctx, &g, []Result{{Word: out[0]}}); !errors.Is(err, context.Canceled) {
+		t.Error(err)
 	}
 }
