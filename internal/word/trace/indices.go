@@ -61,3 +61,16 @@ func (t *Tracer) insert(c *interp.Call, dest *num.Tensor) *num.Tensor {
 		return t.value(t.Select(here, t.word(c.In[0], width), t.word(dest.At(i), width)))
 	}).(*num.Tensor)
 }
+
+func (t *Tracer) store(c *interp.Call, buffer *interp.Buffer) {
+	changed, storage := t.insert(c, buffer.Contents()), buffer.Storage
+	elements := make([]any, storage.Len())
+	for i := range elements {
+		elements[i] = storage.At(i)
+	}
+	for i, position := range buffer.Positions() {
+		elements[position] = changed.At(i)
+	}
+	// Other views hold the same storage, which may so far have held only numbers.
+	*storage = *num.FromScalars(num.Objects, storage.Shape(), elements)
+}

@@ -194,11 +194,7 @@ func (t *Tracer) meaning(op *ir.Op) interp.Meaning {
 		case op.Def == tensor.Insert && slices.ContainsFunc(c.In[2:], isWord):
 			c.Return(t.insert(c, c.Tensor(1)))
 		case op.Def == memref.Store && slices.ContainsFunc(c.In[2:], isWord):
-			buffer := c.In[1].(*interp.Buffer)
-			changed := t.insert(c, buffer.Contents())
-			for i, position := range buffer.Positions() {
-				buffer.Storage.Set(position, changed.At(i))
-			}
+			t.store(c, c.In[1].(*interp.Buffer))
 		default:
 			checkMoves(c)
 			usual(c)
