@@ -23,6 +23,8 @@ func (p *Parser) Attr() ir.Attr {
 		array := ir.ArrayAttr{}
 		p.List("[", "]", func() { array = append(array, p.Attr()) })
 		return array
+	case p.Peek("<"): // the body of an attribute whose name its op implies
+		return ir.Keyword(p.Balanced())
 	case p.PeekType():
 		return p.Type()
 	case !isAttrWord(word):
@@ -130,8 +132,10 @@ func (p *Parser) Properties(s *ir.State) {
 	}
 	p.at = start
 	s.Attrs = p.entries(s.Attrs, "<", ">", func(name string) ir.Attr {
-		spec, _ := s.Def.OwnAttr(name)
-		return p.ownAttr(spec)
+		if spec, own := s.Def.OwnAttr(name); own {
+			return p.ownAttr(spec)
+		}
+		return p.Attr()
 	})
 }
 
@@ -140,7 +144,12 @@ func (p *Parser) Properties(s *ir.State) {
 func (p *Parser) AttrDict(s *ir.State) {
 	p.Properties(s)
 	if p.Peek("{") && !p.Peek("{-#") {
-		s.Attrs = p.entries(s.Attrs, "{", "}", func(string) ir.Attr { return p.Attr() })
+		s.Attrs = p.entries(s.Attrs, "{", "}", func(name string) ir.Attr {
+			if spec, _ := s.Def.OwnAttr(name); spec.Kind == "any" {
+				return p.ownAttr(spec)
+			}
+			return p.Attr()
+		})
 		p.Properties(s)
 	}
 }

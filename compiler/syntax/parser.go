@@ -176,6 +176,9 @@ func normalize(s *ir.State) {
 			}
 		}
 	}
+	if s.Attrs.Get(ir.SegmentsAttr) != nil && !s.Def.NeedsSegments() && !s.Def.Has(ir.Unregistered) {
+		s.Attrs = s.Attrs.With(ir.SegmentsAttr, nil)
+	}
 	if settle := settlers.Of(s.Def); settle != nil {
 		settle(s)
 	}

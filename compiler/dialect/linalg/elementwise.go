@@ -9,6 +9,7 @@ import (
 	"fhelab/compiler/interp"
 	"fhelab/compiler/ir"
 	"fhelab/compiler/rewrite"
+	"fhelab/compiler/syntax"
 )
 
 // pointwiseMaps index every shaped operand alike, unless the op spells out its maps.
@@ -19,13 +20,25 @@ func pointwiseMaps(op *ir.Op) ([]*ir.AffineMap, error) {
 	if segmentedOutputs(op) != 1 {
 		return nil, errors.New("needs one operand in outs(...)")
 	}
-	maps := make([]*ir.AffineMap, op.NumOperands())
-	for i := range maps {
-		if maps[i] = ir.IdentityMap(outputRank(op)); op.Operand(i).Type.Rank() == 0 {
-			maps[i] = AxesMap(outputRank(op))
+	return alikeMaps(op.Operands()), nil
+}
+
+func alikeMaps(operands []*ir.Value) []*ir.AffineMap {
+	maps := make([]*ir.AffineMap, len(operands))
+	for i, operand := range operands {
+		rank := operands[len(operands)-1].Type.Rank()
+		if maps[i] = ir.IdentityMap(rank); operand.Type.Rank() == 0 {
+			maps[i] = AxesMap(rank)
 		}
 	}
-	return maps, nil
+	return maps
+}
+
+// spellOutMaps is for linalg.elementwise, whose generic form upstream reads only with its maps.
+func spellOutMaps(s *ir.State) {
+	if s.Attrs.Get("indexing_maps") == nil {
+		s.Attrs = s.Attrs.With("indexing_maps", mapList(alikeMaps(s.Operands)))
+	}
 }
 
 // linearMaps are the written maps of a named op, which may not divide.
@@ -103,7 +116,8 @@ func init() {
 		pointwiseExample("select", "i1", "0, 1", "true, false", "false, false", "true, true"))
 
 	definePointwise("elementwise", "Applies the function that its kind names, such as add or exp, to each element.", "kind: any, indexing_maps?: any",
-		applying(func(op *ir.Op) string { return wordOf(op.Attr("kind")) }), pointwiseExample("elementwise <sub>", "i8", "-9, 6", "-7, 9", "2, 3"))
+		applying(func(op *ir.Op) string { return wordOf(op.Attr("kind")) }), pointwiseExample("elementwise <sub>", "i8", "-9, 6", "-7, 9", "2, 3")).
+		Add(syntax.Settle(spellOutMaps))
 	older := func(fallback string) func(*ir.Builder, *ir.Op, []*ir.Value) *ir.Value {
 		return func(b *ir.Builder, op *ir.Op, elements []*ir.Value) *ir.Value {
 			inputs, _ := castInputs(b, elements, castsUnsigned(op))

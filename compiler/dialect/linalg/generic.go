@@ -99,6 +99,13 @@ func writtenMaps(op *ir.Op) (maps []*ir.AffineMap, err error) {
 	return maps, nil
 }
 
+func mapList(maps []*ir.AffineMap) (list ir.ArrayAttr) {
+	for _, m := range maps {
+		list = append(list, m)
+	}
+	return list
+}
+
 func enum(name, word string) ir.Attr {
 	return &ir.DialectAttr{Name: "linalg." + name, Params: []ir.NamedAttr{{Value: ir.Keyword(word)}}}
 }
@@ -133,10 +140,7 @@ func settleIterators(s *ir.State) { s.Attrs = respellIterators(s.Attrs, iterator
 // NewGeneric inserts a Generic. A loop is a reduction unless the first output's map lists it. Body
 // builds one point from an element of each operand, and gives the outputs' new elements.
 func NewGeneric(b *ir.Builder, inputs, outputs []*ir.Value, maps []*ir.AffineMap, body func(b *ir.Builder, elements []*ir.Value) []*ir.Value) *ir.Op {
-	var written, iterators ir.ArrayAttr
-	for _, m := range maps {
-		written = append(written, m)
-	}
+	var iterators ir.ArrayAttr
 	parallel, _ := indexing.Axes(maps[len(inputs)])
 	for loop := range maps[0].Dims {
 		if iterators = append(iterators, iterator("reduction")); slices.Contains(parallel, loop) {
@@ -146,7 +150,7 @@ func NewGeneric(b *ir.Builder, inputs, outputs []*ir.Value, maps []*ir.AffineMap
 	operands := slices.Concat(inputs, outputs)
 	region := b.Module().NewBlock(elementTypes(operands)...)
 	op := b.Create(ir.State{Def: Generic, Operands: operands, Results: tensorTypes(outputs), Regions: []*ir.Block{region},
-		Attrs: ir.Dict(ir.Named("indexing_maps", written), ir.Named("iterator_types", iterators), ir.Segments(len(inputs), len(outputs)))})
+		Attrs: ir.Dict(ir.Named("indexing_maps", mapList(maps)), ir.Named("iterator_types", iterators), ir.Segments(len(inputs), len(outputs)))})
 	flow.Build(b, region, Yield, func(b *ir.Builder) []*ir.Value { return body(b, region.Args) })
 	return op
 }
