@@ -24,7 +24,7 @@ var _ = pass.Define(pass.Info{
 	Name: "convert-secret-for-to-static-for",
 	Doc: `Turns a loop with secret bounds into an affine.for over its stated limits, whose body is under a branch.
 The attributes lower and upper state the limits; a bound that is a constant needs none. Trips outside them
-are lost, so sample arguments that lead there are an error.`,
+are lost, so a run first checks its arguments in the clear, and fails if they lead there.`,
 	Example: `func.func @f(%x: tensor<8xi16>, %count: index {secret.secret}) -> i16 {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -52,6 +52,9 @@ func staticFors(c *pass.Context, m *ir.Module, o forOptions) error {
 		diag.Noticef(c, "the loop at %s is right only while its index stays in [%d, %d)", op.Pos, lower, upper)
 	}
 	if err := checkLimits(c, m, ops, checkedFor); err != nil {
+		return err
+	}
+	if err := pushGuards(m, ops); err != nil {
 		return err
 	}
 	convert := func(op *ir.Op) {
@@ -146,7 +149,7 @@ func when(b *ir.Builder, condition *ir.Value, unchanged []*ir.Value, then func(b
 var _ = pass.Define(pass.Info{
 	Name: "convert-secret-while-to-static-for",
 	Doc: `Turns an scf.while with a secret condition into an affine.for of max_iter trips, whose body is under a branch.
-Trips past max_iter are lost, so sample arguments that need more are an error.`,
+Trips past max_iter are lost, so a run first checks its arguments in the clear, and fails if they need more.`,
 	Example: `func.func @f(%x: i16 {secret.secret}) -> i16 {
   %hundred = arith.constant 100 : i16
   %y = scf.while (%v = %x) : (i16) -> i16 {
@@ -172,6 +175,9 @@ func staticWhiles(c *pass.Context, m *ir.Module, _ pass.NoOptions) error {
 		diag.Noticef(c, "the loop at %s is right only if it ends within %d trips", op.Pos, trips)
 	}
 	if err := checkLimits(c, m, ops, checkedWhile); err != nil {
+		return err
+	}
+	if err := pushGuards(m, ops); err != nil {
 		return err
 	}
 	for _, op := range ops {
