@@ -16,6 +16,9 @@ func (p *Printer) format(elements, whole []element, op *ir.Op) {
 			}
 		case propDictElement:
 			p.Properties(op, writtenAttrs(whole, op, false)...)
+			if !slices.ContainsFunc(whole, func(e element) bool { return e.kind == attrDictElement || e.kind == keywordDictElement }) {
+				p.AttrDict(op, writtenAttrs(whole, op, true)...)
+			}
 		case attrDictElement:
 			p.AttrDict(op, writtenAttrs(whole, op, true)...)
 		case keywordDictElement:

@@ -126,3 +126,11 @@ func TestNamesEndWithTheirRegion(t *testing.T) {
 	m := golden.Parse(t, text.String()+"return %x300 : i16 } %y = arith.addi %x0, %x0 : i8")
 	golden.Expect(t, m, "[5, 1]", "[305]", 0)
 }
+
+var _ = ir.Define("test.marker", ir.Spec{Sig: "() -> ()", Attrs: "value: i64"}, syntax.Format("prop-dict"))
+
+func TestAFormatWithOnlyPropertiesKeepsOtherAttributes(t *testing.T) {
+	if text := syntax.Print(golden.Parse(t, "test.marker {note, value = 1}")); !strings.Contains(text, "test.marker <value = 1> {note}") {
+		t.Errorf("it prints as:\n%s", text)
+	}
+}
