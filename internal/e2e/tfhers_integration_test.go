@@ -5,6 +5,7 @@ package e2e
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -179,5 +180,17 @@ func TestTheCrateBuildsCleanlyAndServesWithoutTheSecretKey(t *testing.T) {
 	}
 	if info, err := os.Stat(filepath.Join(folder, "client")); err != nil || info.Mode().Perm()&0o077 != 0 {
 		t.Errorf("others can read the secret key: %v", err)
+	}
+}
+
+var encryptedPrograms = flag.Int("encrypted-programs", 2, "the number of random integer programs to run on tfhe-rs")
+
+func TestTfheRsRunsRandomPrograms(t *testing.T) {
+	for seed := range uint64(*encryptedPrograms) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			text := randomIntegerProgram(seed, 3)
+			t.Log(text)
+			agreeEncrypted(t, golden.Parse(t, text), 1, fmt.Sprint("--mlir-to-cggi=keep-loops=", seed%2 == 0), "--scheme-to-tfhe-rs")
+		})
 	}
 }

@@ -36,7 +36,8 @@ func signedDigits(k uint64, top int) func(yield func(at int, negative bool) bool
 	return func(yield func(int, bool) bool) {
 		for k := k; k&word.LowBits(top) != 0; {
 			at := bits.TrailingZeros64(k)
-			negative := k>>at&3 == 3 && at+1 < top && k>>at&word.LowBits(top-at) != 3
+			// A run of ones is a difference, but a last 3 is shorter as 2 + 1 unless its 4 falls off the top.
+			negative := k>>at&3 == 3 && at+1 < top && (k>>at&word.LowBits(top-at) != 3 || at+2 == top)
 			if !yield(at, negative) {
 				return
 			}

@@ -208,6 +208,7 @@ var budgets = []struct {
 	build func(g *word.Graph) []word.Word
 }{
 	{"add8", 4, binaryOf(8, (*word.Graph).Add)},
+	{"sub8", 4, binaryOf(8, (*word.Graph).Sub)},
 	{"add32", 16, binaryOf(32, (*word.Graph).Add)},
 	{"mul8", 22, binaryOf(8, (*word.Graph).Mul)},
 	{"mul16", 82, binaryOf(16, (*word.Graph).Mul)},
