@@ -145,21 +145,6 @@ func (c *Circuit) Bootstraps() int {
 	return n
 }
 
-// Depth is the longest chain of bootstraps.
-func (c *Circuit) Depth() int {
-	depths, deepest := make([]int, len(c.Gates)), 0
-	for i := range c.Gates {
-		for w := range c.Gates[i].Reads {
-			depths[i] = max(depths[i], depths[c.makers[w]])
-		}
-		if c.Gates[i].Kind == Bootstrap {
-			depths[i]++
-		}
-		deepest = max(deepest, depths[i])
-	}
-	return deepest
-}
-
 // Run evaluates c in the clear, on one value for each input gate.
 func (c *Circuit) Run(inputs []uint8) ([]uint8, error) {
 	values := make([]uint8, c.Wires())

@@ -243,7 +243,8 @@ func (g *Graph) choose(condition, b, c ID) ID {
 	if n.Op == Xor && g.Nodes[n.Args[1]].Range == (Range{1, 1}) {
 		return g.choose(n.Args[0], c, b)
 	}
-	if pair, ok := g.ordered[condition]; ok && (pair == [2]ID{b, c} || pair == [2]ID{c, b}) {
+	bounded := g.Nodes[b].Op == Const || g.Nodes[c].Op == Const
+	if pair, ok := g.ordered[condition]; ok && bounded && (pair == [2]ID{b, c} || pair == [2]ID{c, b}) {
 		return g.extreme(b, c, pair[0] == c)
 	}
 	return g.mux(condition, b, c)

@@ -238,7 +238,7 @@ func TestBootstrapCounts(t *testing.T) {
 	for _, b := range budgets {
 		var g word.Graph
 		c := proven(t, &g, true, b.build(&g)...)
-		if t.Logf("%s: %d bootstraps, depth %d", b.name, c.Bootstraps(), c.Depth()); c.Bootstraps() > b.most {
+		if t.Logf("%s: %d bootstraps", b.name, c.Bootstraps()); c.Bootstraps() > b.most {
 			t.Errorf("%s takes over %d bootstraps", b.name, b.most)
 		}
 	}
