@@ -67,7 +67,7 @@ var bootstrapCounts = []struct {
 	most, heir int
 }{
 	{"add8", 4, 15}, {"add32", 16, 112}, {"mul8", 22, 88}, {"mul16", 81, 398},
-	{"max16", 22, 56}, {"aes_sbox", 71, 414}, {"auction", 73, 185},
+	{"max16", 22, 56}, {"aes_sbox", 71, 414}, {"auction", 58, 185},
 }
 
 func TestBootstrapsAreUnderAThirdOfHEIRs(t *testing.T) {

@@ -20,6 +20,7 @@ import (
 	"fhelab/compiler/eval"
 	"fhelab/compiler/interp"
 	"fhelab/compiler/ir"
+	"fhelab/internal/cases"
 	"fhelab/internal/golden"
 	"fhelab/internal/process"
 )
@@ -193,4 +194,28 @@ func TestTfheRsRunsRandomPrograms(t *testing.T) {
 			agreeEncrypted(t, golden.Parse(t, text), 1, fmt.Sprint("--mlir-to-cggi=keep-loops=", seed%2 == 0), "--scheme-to-tfhe-rs")
 		})
 	}
+}
+
+// BenchmarkIrisOnCores runs the same encrypted model on one thread and on two.
+func BenchmarkIrisOnCores(b *testing.B) {
+	iris, err := cases.Load("../cases/testdata/tflite/tflite_iris.json")
+	if err != nil {
+		b.Fatal(err)
+	}
+	compiled := golden.Compile(b, golden.Parse(b, iris[0].Text), "--tosa-to-boolean-tfhe")
+	var seconds [2]float64
+	for b.Loop() {
+		for i := range seconds {
+			b.Setenv("RAYON_NUM_THREADS", fmt.Sprint(i+1))
+			report, err := runOnTfheRs(b.Context(), compiled, golden.Args(b, compiled, string(iris[0].Runs[0].Args)))
+			if err != nil {
+				b.Fatal(err)
+			}
+			seconds[i] += report.Seconds.Evaluate
+			b.ReportMetric(float64(report.Stats.Bootstraps), "bootstraps")
+		}
+	}
+	b.ReportMetric(seconds[0]/float64(b.N), "s/one-core")
+	b.ReportMetric(seconds[1]/float64(b.N), "s/two-cores")
+	b.ReportMetric(seconds[0]/seconds[1], "speedup")
 }
