@@ -55,7 +55,10 @@ var _ = pass.DefinePipeline(pass.Info{
 	Name: "tosa-to-boolean-tfhe",
 	Doc: `Compiles a quantized TOSA model to calls of tfhe-rs, ready for --emit-tfhe-rust and --on tfhe-rs.
 If no argument is marked secret, all are.`,
-	Example: cggiExample,
+	Example: `func.func @relu(%x: tensor<1xi8>) -> tensor<1xi8> {
+  %y = tosa.clamp %x {min_val = 0 : i8, max_val = 127 : i8} : (tensor<1xi8>) -> tensor<1xi8>
+  return %y : tensor<1xi8>
+}`,
 }, cggiDefaults, func(o cggiOptions) []string {
-	return slices.Concat([]string{"secretize"}, cggiSteps(o), []string{"cggi-to-tfhe-rust"})
+	return slices.Concat([]string{"tosa-to-linalg=integers-only=true", "secretize"}, cggiSteps(o), []string{"cggi-to-tfhe-rust"})
 })

@@ -64,8 +64,8 @@ func (n Node) Scaling() Scaling {
 		n.need(shift < 64, "has the shift %d, which is over 63", shift)
 		n.need(n.Flag("scale32") || s.Multipliers[i] < 1<<15, "needs scale32 for the multiplier %d", s.Multipliers[i])
 	}
+	n.need(n.In(0).Width() <= 16 || !s.InputUnsigned && s.InputZero == 0, "needs %s to be signed, with the zero point 0", n.In(0))
 	if s.InputUnsigned {
-		n.need(n.In(0).Width() <= 16, "takes unsigned integers of up to 16 bits, not %s", n.In(0))
 		s.InputZero = int64(num.Unsigned(s.InputZero, n.In(0).Width()))
 	}
 	if s.OutputUnsigned {
@@ -242,7 +242,12 @@ var _ = define("negate", spec{
 
 func (n Node) zeroPoints(names ...string) {
 	for _, name := range names {
-		n.need(n.ZeroPoint(name) == 0 || n.In(0).IsInt(), "needs '%s' to be 0 for floats", name)
+		of := n.In(0)
+		if name == "weight_zp" || name == "b_zp" {
+			of = n.In(1)
+		}
+		point := n.ZeroPoint(name)
+		n.need(point == 0 || of.IsInt() && saturate(point, of.Width(), false) == point, "cannot have %d for '%s' with elements of type %s", point, name, of)
 	}
 }
 

@@ -98,7 +98,7 @@ var (
 	Const = ir.Define("tosa.const", ir.Spec{
 		Doc: "A constant tensor.", Sig: "() -> (output: tensor)", Attrs: "values?: any, value?: any", Traits: ir.Pure | ir.NoFold,
 		Verify: func(op *ir.Op) error {
-			t, dense := op.Result().Type.Stored(), payload(op)
+			t, dense := op.Result().Type.Stored(), Payload(op)
 			if dense == nil || dense.Type.Stored().Elem().Width() != t.Elem().Width() || !t.Elem().IsNumber() ||
 				dense.Type.Stored().Elem().IsFloat() != t.Elem().IsFloat() || !fits(dense.Type.Shape(), t) {
 				return fmt.Errorf("needs dense 'values' of type %s", t)
@@ -110,7 +110,7 @@ var (
 	ConstShape = ir.Define("tosa.const_shape", ir.Spec{
 		Doc: "A constant list of sizes or offsets.", Sig: "() -> (output: scalar !tosa.shape)", Attrs: "values?: any, value?: any", Traits: ir.Pure | ir.NoFold,
 		Verify: func(op *ir.Op) error {
-			if t, dense := op.Result().Type.Stored(), payload(op); dense == nil || dense.Type != t {
+			if t, dense := op.Result().Type.Stored(), Payload(op); dense == nil || dense.Type != t {
 				return fmt.Errorf("needs dense 'values' of type %s", t)
 			}
 			return nil
@@ -118,9 +118,10 @@ var (
 	}, form(), interp.Means(meanConstant))
 )
 
-func meanConstant(c *interp.Call) { c.Return(payload(c.Op).Tensor) }
+func meanConstant(c *interp.Call) { c.Return(Payload(c.Op).Tensor) }
 
-func payload(op *ir.Op) *ir.DenseAttr {
+// Payload gives the attribute that holds the elements of a Const or ConstShape.
+func Payload(op *ir.Op) *ir.DenseAttr {
 	dense, ok := op.Attr("values").(*ir.DenseAttr)
 	if !ok {
 		dense, _ = op.Attr("value").(*ir.DenseAttr)
@@ -131,7 +132,7 @@ func payload(op *ir.Op) *ir.DenseAttr {
 // Known gives the tensor of a TOSA or arith constant, and otherwise nil.
 func Known(v *ir.Value) *num.Tensor {
 	if op := v.Op(); op != nil && (op.Def == Const || op.Def == ConstShape) {
-		return payload(op).Tensor
+		return Payload(op).Tensor
 	}
 	tensor, _ := v.Constant().(*num.Tensor)
 	return tensor
