@@ -33,9 +33,12 @@ func (p *Parser) aliasDefinition() {
 	start := p.Pos()
 	p.expanded, p.aliasDepth = 0, 0
 	var value ir.Attr
-	if sigil == "!" {
+	switch {
+	case sigil == "!":
 		value = p.Type()
-	} else {
+	case p.Peek("<"): // what a bare body means depends on where it stands
+		p.expected("an attribute with its name")
+	default:
 		value = p.Attr()
 	}
 	p.aliases[name] = alias{value, p.expanded + p.at - start.Offset, p.aliasDepth + 1}

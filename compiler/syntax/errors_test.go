@@ -85,6 +85,7 @@ func TestLimitsAreRefusedAtOnce(t *testing.T) {
 		"aliases":      {doubling, "expands to over 64 MB"},
 		"bytecode":     {"ML\xefR\x0d", "convert it with: heir-opt"},
 		"elided":       {"%w = arith.constant dense_resource<__elided__> : tensor<100000x100000xf32>", "needs 74.5 GB"},
+		"bare body":    {"#key = <>", "expected an attribute with its name"},
 		"width":        {"!a = i99999999", "from 1 to 65536 bits"},
 	} {
 		if got := refusal(t, c[0]); !strings.Contains(got, c[1]) {
