@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"fhelab/compiler/dataflow"
+	"fhelab/compiler/dialect/tfherust"
 	"fhelab/compiler/ir"
 	"fhelab/compiler/num"
 	"fhelab/internal/circuit"
@@ -40,6 +41,9 @@ func flatten(ctx context.Context, m *ir.Module) (*flat, error) {
 			if err := f.addOp(op); err != nil {
 				return nil, err
 			}
+		case op.Def == tfherust.ApplyLookupTable && op.Operand(2).DefinedBy(tfherust.GenerateLookupTable) == nil:
+			return nil, op.Errorf("reads a table that is not known, so the range of its result cannot be bounded").
+				WithHint("make the table with tfhe_rust.generate_lookup_table in the same function")
 		case slices.ContainsFunc(op.Results, encrypted) && !slices.Contains(movers, op.Def.Dialect()):
 			return nil, op.Errorf("is not made of sums and bootstraps of at most %d values, so its noise cannot be bounded", circuit.Room).
 				WithHint("write it with arith on secrets and run --mlir-to-cggi")
