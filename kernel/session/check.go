@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"fhelab/compiler/check"
@@ -58,11 +57,7 @@ func first(all []judged, status check.Status) *judged {
 
 func (j *judged) fault() string {
 	fault := j.Error(fmt.Sprintf("step %d (%s)", j.number, j.title))
-	text := fault.Message + "\n  " + fault.Hint
-	if fault.Pos.Known() {
-		text += "\n  from " + fault.Pos.String() + ": " + shorten(strings.TrimSpace(fault.Pos.LineText()), 140)
-	}
-	return text
+	return pointAt(fault.Pos, "%s\n  %s", fault.Message, fault.Hint)
 }
 
 // briefCheck is how long the check that nobody asked for may take.
