@@ -56,7 +56,7 @@ func Define(name string, kind Kind) *ir.Def {
 	f, traits := families[kind], ir.Pure|ir.Elementwise
 	older := []string{calledForm, changeForm}
 	if strings.Contains(f.sig, "rhs") {
-		older = []string{"$lhs, $rhs attr-dict : type($output)"}
+		older = []string{"$lhs, $rhs attr-dict : type($output)", "$lhs $rhs attr-dict : type($lhs) functional-type"}
 	} else if name == "ckks.relinearize" {
 		f.form = calledForm
 	}

@@ -24,8 +24,11 @@ const (
 
 func (s Scheme) String() string { return [...]string{"BGV", "BFV", "CKKS"}[s] }
 
+// Lower is the name as passes spell it.
+func (s Scheme) Lower() string { return strings.ToLower(s.String()) }
+
 // Mark is the module attribute that names the scheme, such as scheme.bgv.
-func (s Scheme) Mark() string { return "scheme." + strings.ToLower(s.String()) }
+func (s Scheme) Mark() string { return "scheme." + s.Lower() }
 
 // Attributes of a module.
 const (

@@ -1,0 +1,192 @@
+package mgmt
+
+import (
+	"slices"
+
+	"fhelab/compiler/dialect/lwe"
+	"fhelab/compiler/ir"
+	"fhelab/internal/rlweparams"
+	"fhelab/passes/internal/bare"
+)
+
+// levelBits is a guess at the scale, made before generate-param-ckks can know it.
+func levelBits(precision int) int { return max(precision, 14) + 21 }
+
+// depthWithoutBootstrap is what the ring of log N = 16 holds. Each bootstrap costs as much as
+// hundreds of products there, so any program that fits does without.
+func depthWithoutBootstrap(precision int) int {
+	const firstAndSpecialBits = 200
+	return (rlweparams.MaxLogQP(16) - firstAndSpecialBits) / levelBits(precision)
+}
+
+// levelsPerBootstrap picks the ring that gives the most levels for the time, and gives its levels.
+func levelsPerBootstrap(slots int) int {
+	levels := func(logN int) int {
+		return (rlweparams.NewBootstrap(logN, slots).Room() - rlweparams.BootstrapMaxFirstBits) / levelBits(0)
+	}
+	const costRatio = 4
+	if costRatio*levels(15) >= levels(16) {
+		return levels(15)
+	}
+	return levels(16)
+}
+
+func (p *planner) refresh(v *ir.Value) {
+	p.refreshed[v], p.nodes[v].shared = true, true
+}
+
+// refreshIfSpent bootstraps a factor that has no level left, before any rotations of it.
+func (p *planner) refreshIfSpent(v *ir.Value) {
+	if !p.enforce || !p.isSecret(v) || p.offered(v).rank.depth() < p.budget {
+		return
+	}
+	root := v
+	for root.Op() != nil && !bare.Chooses(root.Op()) {
+		action := p.action(root.Op())
+		if action.B != nil || action.IsProduct() || action.Kind == lwe.MulPlain {
+			break
+		}
+		root = action.A
+	}
+	p.refresh(root)
+	for ; v != root; v = p.action(v.Op()).A {
+		p.nodes[v].form = form{}
+	}
+}
+
+// cut places the bootstraps of a block. Values of one depth make a layer, and cutting the block there
+// costs the fewest values that part the layer's products from all deeper ones, plus those that skip
+// it. Of all the ways to cut at least once in each budget of layers, it takes the cheapest.
+func (p *planner) cut(block *ir.Block) {
+	var layers [][]*ir.Value
+	for op := range block.Ops() {
+		for _, region := range op.Regions {
+			p.cut(region)
+		}
+		for _, v := range op.Results {
+			if p.isSecret(v) {
+				for len(layers) <= p.layer(v) {
+					layers = append(layers, nil)
+				}
+				layers[p.layer(v)] = append(layers[p.layer(v)], v)
+			}
+		}
+	}
+	last := len(layers) - 1
+	if last <= p.budget {
+		return
+	}
+	cuts, skipping := make([][]*ir.Value, last), make([]int, last+1)
+	for k := 1; k < last; k++ {
+		p.Poll()
+		cuts[k], skipping[k] = p.narrowest(layers[k], k), skipping[k]+skipping[k-1]
+		for _, v := range layers[k] {
+			if reach := min(p.reach(v), last); reach > k+1 {
+				skipping[k+1]++
+				skipping[reach]--
+			}
+		}
+	}
+	cost, previous := make([]int, last+1), make([]int, last+1)
+	for k := 1; k <= last; k++ {
+		previous[k] = max(k-p.budget, 0)
+		for from := previous[k]; from < k; from++ {
+			if cost[from] < cost[previous[k]] {
+				previous[k] = from
+			}
+		}
+		if cost[k] = cost[previous[k]]; k < last {
+			cost[k] += len(cuts[k]) + skipping[k]
+		}
+	}
+	for k := previous[last]; k > 0; k = previous[k] {
+		for _, v := range slices.Concat(layers[previous[k]+1 : k]...) {
+			if p.reach(v) > k {
+				cuts[k] = append(cuts[k], v)
+			}
+		}
+		for _, v := range cuts[k] {
+			p.refresh(v)
+		}
+	}
+}
+
+func (p *planner) layer(v *ir.Value) int { return p.nodes[v].rank.depth() }
+
+// reach is the deepest layer that reads v.
+func (p *planner) reach(v *ir.Value) (deepest int) {
+	for use := range v.Uses() {
+		for _, result := range use.Op.AncestorIn(v.Block()).Results {
+			if p.isSecret(result) {
+				deepest = max(deepest, p.layer(result))
+			}
+		}
+	}
+	return deepest
+}
+
+// narrowest finds a least set of a layer's values that lies on every path through it, by augmenting
+// paths. Value i is the edge from vertex 2i to vertex 2i+1.
+func (p *planner) narrowest(layer []*ir.Value, k int) (cut []*ir.Value) {
+	source, sink := 2*len(layer), 2*len(layer)+1
+	g, index := make(network, sink+1), map[*ir.Value]int{}
+	for i, v := range layer {
+		index[v] = i
+		g.connect(2*i, 2*i+1, 1)
+		if p.reach(v) > k {
+			g.connect(2*i+1, sink, len(layer)+1)
+		}
+		fed := bare.Chooses(v.Op())
+		for _, operand := range v.Op().Operands() {
+			if from, ok := index[operand]; ok {
+				g.connect(2*from+1, 2*i, len(layer)+1)
+			} else if p.isSecret(operand) {
+				fed = true
+			}
+		}
+		if fed {
+			g.connect(source, 2*i, len(layer)+1)
+		}
+	}
+	reached := g.saturate(source, sink, p.Poll)
+	for i, v := range layer {
+		if reached[2*i] && !reached[2*i+1] {
+			cut = append(cut, v)
+		}
+	}
+	return cut
+}
+
+type arc struct {
+	to, room int
+	back     *arc
+}
+
+// network lists the arcs that leave each vertex.
+type network [][]*arc
+
+func (g network) connect(from, to, room int) {
+	forth := &arc{to: to, room: room}
+	forth.back = &arc{to: from, back: forth}
+	g[from], g[to] = append(g[from], forth), append(g[to], forth.back)
+}
+
+// saturate sends all the flow that it can, and gives the vertices that the source still reaches.
+func (g network) saturate(source, sink int, poll func()) (reached []bool) {
+	var push func(v int) bool
+	push = func(v int) bool {
+		reached[v] = true
+		for _, a := range g[v] {
+			if a.room > 0 && !reached[a.to] && (a.to == sink || push(a.to)) {
+				a.room--
+				a.back.room++
+				return true
+			}
+		}
+		return false
+	}
+	for reached = make([]bool, len(g)); push(source); poll() {
+		clear(reached)
+	}
+	return reached
+}

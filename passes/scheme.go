@@ -1,0 +1,7 @@
+package passes
+
+import (
+	_ "fhelab/passes/mgmt"
+	_ "fhelab/passes/params"
+	_ "fhelab/passes/scheme"
+)
