@@ -20,6 +20,9 @@ func TestEveryPassHasHelpAndAnExampleThatItChanges(t *testing.T) {
 					t.Errorf("the option %s has no help", option.Name)
 				}
 			}
+			if p.Name == "yosys-optimizer" {
+				return // it needs Yosys, so the integration tests of passes/yosys run its example
+			}
 			before, err := p.ExampleInput(t.Context())
 			if err != nil {
 				t.Fatal(err)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/olekukonko/tablewriter"
+	"github.com/olekukonko/tablewriter/pkg/twwarp"
 	"github.com/olekukonko/tablewriter/renderer"
 	"github.com/olekukonko/tablewriter/tw"
 )
@@ -65,4 +66,10 @@ func (t Table) render(with tw.Renderer, format func(Toned) string) string {
 	}
 	_ = writer.Render()
 	return out.String()
+}
+
+// Wrap breaks a cell's text into lines of about a width, since tables leave their cells as they are.
+func Wrap(text string, width int) string {
+	lines, _ := twwarp.WrapString(text, width)
+	return strings.Join(lines, "\n")
 }

@@ -31,7 +31,7 @@ func (g *goCells) handlers() map[string]gocell.Handler {
 		}),
 		bridge.Read:   query(g, func(_ *call, _ history, m *ir.Module) (any, error) { return syntax.Print(m), nil }),
 		bridge.Stats:  query(g, func(c *call, h history, m *ir.Module) (any, error) { return c.counts(h, m) }),
-		bridge.Params: query(g, func(_ *call, _ history, m *ir.Module) (any, error) { return parametersForGo(m) }),
+		bridge.Params: query(g, (*call).goParameters),
 	}
 }
 
@@ -203,5 +203,3 @@ func (g *goCells) runPass(ctx context.Context, name string, m *ir.Module) error 
 	}
 	return nil
 }
-
-func parametersForGo(*ir.Module) (any, error) { return nil, nil }
