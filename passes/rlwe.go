@@ -1,6 +1,101 @@
 package passes
 
 import (
-	_ "fhelab/passes/approx" // activations
+	"reflect"
+	"strings"
+
+	"fhelab/compiler/diag"
+	"fhelab/compiler/ir"
+	"fhelab/compiler/pass"
+	_ "fhelab/passes/approx" // the steps before the schemes'
 	_ "fhelab/passes/packing"
 )
+
+type rlweOptions struct {
+	KeepLoops bool `name:"keep-loops" help:"leave loops over whole secret vectors rolled"`
+	Pack      bool `name:"enable-arithmetization" help:"pack the program; false takes one that is packed already"`
+	heirOptions
+}
+
+// heirOptions steer choices that are made here without being asked.
+type heirOptions struct {
+	Unroll      string `name:"unroll-fhe-kernel-loops" help:"HEIR's; ignored, see keep-loops"`
+	AfterMul    string `name:"greedy-modulus-switch-after-mul" help:"HEIR's; ignored, see after-mul"`
+	BeforeMul   string `name:"greedy-modulus-switch-before-first-mul" help:"HEIR's; ignored"`
+	LevelBudget string `name:"greedy-level-budget" help:"HEIR's; ignored, see level-budget"`
+	Waterline   string `name:"greedy-bootstrap-waterline" help:"HEIR's; ignored, see level-budget"`
+	Management  string `name:"ciphertext-management-style" help:"HEIR's; ignored"`
+	Codegen     string `name:"codegen-strategy" help:"HEIR's; ignored"`
+	Split       string `name:"enable-split-preprocessing" help:"HEIR's; ignored, as the engine encodes weights once"`
+	Extended    string `name:"encryption-technique-extended" help:"HEIR's; ignored"`
+	PublicKey   string `name:"use-public-key" help:"HEIR's; ignored"`
+	Composite   string `name:"use-composite-relu" help:"HEIR's; ignored, see approximation-degree"`
+}
+
+var _ = pass.Define(pass.Info{
+	Name:       "note-heir-options",
+	Doc:        "Says which of HEIR's pipeline options were given and have no effect. The pipelines accept them so that HEIR's command lines run.",
+	Example:    "func.func @f() {\n  return\n}",
+	OnlyChecks: true,
+}, heirOptions{}, func(c *pass.Context, _ *ir.Module, o heirOptions) error {
+	var given []string
+	for field, value := range reflect.ValueOf(o).Fields() {
+		if !value.IsZero() {
+			given = append(given, field.Tag.Get("name"))
+		}
+	}
+	if len(given) > 0 {
+		diag.Noticef(c, "ignoring HEIR's %s: loops, levels and rescaling are chosen for each program", strings.Join(given, ", "))
+	}
+	return nil
+})
+
+// rlweSteps is the table of the pipelines. The steps before packing are the scheme's own.
+func rlweSteps(scheme, dialect string, before ...string) func(rlweOptions) []string {
+	return func(o rlweOptions) (steps []string) {
+		if o.heirOptions != (heirOptions{}) {
+			steps = append(steps, "note-heir-options")
+		}
+		if o.Pack {
+			steps = append(append(steps, before...), "convert-to-ciphertext-semantics")
+		}
+		if steps = append(steps, "wrap-generic"); o.KeepLoops {
+			steps = append(steps, "reconcile-mixed-secretness-iter-args")
+		}
+		return append(steps, "secret-insert-mgmt-"+scheme, "generate-param-"+scheme, "secret-to-"+dialect, "cse")
+	}
+}
+
+const integerExample = `func.func @f(%x: tensor<2xi16> {secret.secret}, %y: tensor<2xi16> {secret.secret}) -> tensor<i16> {
+  %zero = arith.constant dense<0> : tensor<i16>
+  %dot = linalg.dot ins(%x, %y : tensor<2xi16>, tensor<2xi16>) outs(%zero : tensor<i16>) -> tensor<i16>
+  return %dot : tensor<i16>
+}`
+
+var _ = pass.DefinePipeline(pass.Info{
+	Name: "mlir-to-bgv",
+	Doc: `Compiles a program on secret integers to the BGV scheme.
+It packs tensors into slots, places relinearization and modulus switching, and chooses secure parameters.`,
+	Example: integerExample,
+}, rlweOptions{Pack: true}, rlweSteps("bgv", "bgv"))
+
+var _ = pass.DefinePipeline(pass.Info{
+	Name: "mlir-to-bfv",
+	Doc: `Compiles a program on secret integers to the BFV scheme, which shares the bgv dialect.
+It packs tensors into slots, places relinearization, and chooses secure parameters.`,
+	Example: integerExample,
+}, rlweOptions{Pack: true}, rlweSteps("bfv", "bgv"))
+
+var _ = pass.DefinePipeline(pass.Info{
+	Name:    "mlir-to-ckks",
+	Aliases: []string{"torch-linalg-to-ckks"},
+	Doc: `Compiles a program on secret real numbers, such as a network exported from PyTorch, to the CKKS scheme.
+It approximates activations by polynomials, packs tensors into slots, places relinearization, rescaling and
+bootstraps, and chooses secure parameters.`,
+	Example: `func.func @f(%x: tensor<2xf32> {secret.secret}) -> tensor<2xf32> {
+  %w = arith.constant dense<[0.5, -1.5]> : tensor<2xf32>
+  %scaled = arith.mulf %x, %w : tensor<2xf32>
+  %y = arith.mulf %scaled, %x : tensor<2xf32>
+  return %y : tensor<2xf32>
+}`,
+}, rlweOptions{Pack: true}, rlweSteps("ckks", "ckks", "activation-canonicalizations", "polynomial-approximation"))

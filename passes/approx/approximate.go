@@ -28,7 +28,7 @@ var _ = pass.Define(pass.Info{
 	Doc: `Replaces each function of one real secret that is no polynomial by a Chebyshev series, at the least depth.
 Neighbouring elementwise ops, such as the four of a sigmoid, make one function. Its domain is the op's
 domain_lower and domain_upper, or else the range that its argument takes, with a margin. The degree is the
-op's degree attribute, or else the least that reaches the precision; where none up to 127 does, as for ReLU, it is 31.
+op's degree attribute, or else the least that reaches the precision; where none up to 127 does, as for ReLU, it is 63.
 A notice gives the degree and the largest error. A run that leaves the domain fails once the program is lowered.`,
 	Example: `func.func @f(%x: f32 {secret.secret}) -> f32 {
   %y = math.exp %x {domain_lower = -1.0, domain_upper = 1.0, degree = 3} : f32
@@ -36,9 +36,9 @@ A notice gives the degree and the largest error. A run that leaves the domain fa
 }`,
 }, options{Precision: 13}, approximate)
 
-// The degrees that fill five, seven and ten levels.
+// The degrees that fill six, seven and ten levels.
 const (
-	roughDegree  = 31
+	roughDegree  = 63
 	smoothDegree = 127
 	mostDegree   = 1023
 )
@@ -58,7 +58,7 @@ func approximate(c *pass.Context, m *ir.Module, o options) error {
 	fits := make([]*fit, len(sites))
 	for i, s := range sites {
 		c.Poll()
-		if fits[i], err = s.fit(interp.New(c, m), seen, o); err != nil {
+		if fits[i], err = s.fit(interp.New(c, m), seen, o, len(sites) == 1); err != nil {
 			return err
 		}
 	}
@@ -106,7 +106,9 @@ type fit struct {
 
 const domainHint = "state the range of its argument with {domain_lower = ..., domain_upper = ...}, or give arguments with --args or %args"
 
-func (s *site) fit(machine *interp.Machine, seen *ranges.Facts, o options) (*fit, error) {
+// fit finds the polynomial. One that is alone in its program gets the least largest error; in a
+// network, whose layers sum many errors, least squares does better.
+func (s *site) fit(machine *interp.Machine, seen *ranges.Facts, o options, alone bool) (*fit, error) {
 	f := &fit{}
 	domain, stated := s.stated()
 	tries := []ranges.Interval{domain}
@@ -151,7 +153,11 @@ func (s *site) fit(machine *interp.Machine, seen *ranges.Facts, o options) (*fit
 		return nil, fault.WithHint("%s", domainHint)
 	}
 	size := max(-slices.Min(values), slices.Max(values))
-	f.series = choose(nodes, values[:len(nodes)], degree, size*math.Ldexp(1, -o.Precision)).Without(size * 1e-7)
+	tolerance := math.Ldexp(size, -o.Precision)
+	if f.series = choose(nodes, values[:len(nodes)], degree, tolerance); alone && f.series.Error(points, values) > tolerance {
+		f.series = f.series.Levelled(nodes, values[:len(nodes)])
+	}
+	f.series = f.series.Without(min(size*1e-7, tolerance/100))
 	f.worst = f.series.Error(points, values)
 	rounding := math.Exp2(-[...]float64{num.F64: 52, num.F32: 23, num.F16: 10, num.BF16: 7}[s.result.Type.Elem().Format()])
 	f.within = 1.05*f.worst + 16*rounding*size*float64(len(f.series))
@@ -174,7 +180,7 @@ func choose(nodes, values []float64, degree int, tolerance float64) chebyshev.Se
 			return series[:high+1]
 		}
 	}
-	return chebyshev.Fit(nodes, values, degree).Levelled(nodes, values)
+	return chebyshev.Fit(nodes, values, degree)
 }
 
 // unit maps the domain to [-1, 1].
