@@ -30,4 +30,5 @@ func (b *body) install(returned []*ir.Value) {
 	for op := range b.g.Entry.Ops() {
 		block.Insert(op, nil)
 	}
+	b.g.Discard()
 }

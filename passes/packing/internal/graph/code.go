@@ -1,6 +1,9 @@
 package graph
 
 import (
+	"maps"
+	"slices"
+
 	"fhelab/compiler/dialect/arith"
 	"fhelab/compiler/ir"
 	"fhelab/compiler/num"
@@ -34,6 +37,15 @@ func (c *Code) Nest(outer *ir.Block, args ...*ir.Type) *ir.Block {
 	body := outer.Module().NewBlock(args...)
 	c.nesting[body] = c.nesting[outer] + 1
 	return body
+}
+
+// Discard erases the ops that have not found their way into the function, so that they use nothing.
+func (c *Code) Discard() {
+	for _, block := range append(slices.Collect(maps.Keys(c.nesting)), c.Entry) {
+		for block.Parent() == nil && !block.Empty() {
+			block.Last().Erase()
+		}
+	}
 }
 
 // At gives a builder for an op with these operands.

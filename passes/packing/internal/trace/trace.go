@@ -77,14 +77,17 @@ func Function(ctx context.Context, f *ir.Op, options Options) (*graph.Graph, err
 	machine := interp.New(ctx, m)
 	machine.Override, machine.Fuel = t.meaning, fuel
 	results, err := machine.Invoke(f, args)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = machine.Guard(f.Body().Last().Pos, func() {
+			for i, result := range results {
+				t.finish(f.Body().Last().Operand(i), t.force(contents(result)))
+			}
+		})
 	}
-	return t.g, machine.Guard(f.Body().Last().Pos, func() {
-		for i, result := range results {
-			t.finish(f.Body().Last().Operand(i), t.force(contents(result)))
-		}
-	})
+	if err != nil {
+		t.g.Discard()
+	}
+	return t.g, err
 }
 
 func (t *tracer) finish(returned *ir.Value, result interp.Value) {
