@@ -50,15 +50,29 @@ func (a axis) place(offset int) int {
 	return num.Mod((num.Mod(offset, a.period)>>a.shift)*a.inverse-a.first, a.period>>a.shift)
 }
 
-// along gives the axis of a stride, and the sorted places of the offsets on it.
-func along(offsets []int, period, shift, odd int) (axis, []int) {
+func axisOf(period, shift, odd int) axis {
 	a := axis{period: period, stride: odd << shift, shift: shift, inverse: 1}
-	circle := period >> shift
-	if odd != 1 {
-		for range 5 { // Newton's iteration doubles the right bits of an inverse modulo a power of two
-			a.inverse = num.Mod(a.inverse*num.Mod(2-odd*a.inverse, circle), circle)
+	for i := 0; i < 5 && odd != 1; i++ { // Newton's iteration doubles the right bits of an inverse modulo a power of two
+		a.inverse = a.inverse * (2 - odd*a.inverse) & (period>>shift - 1)
+	}
+	return a
+}
+
+// holdsWithin reports whether the offsets lie on a stretch of the axis that is shorter than a length.
+func (a axis) holdsWithin(offsets []int, length int) bool {
+	circle, low, high := a.period>>a.shift, 0, 0
+	for _, offset := range offsets {
+		at := num.Mod(a.place(offset-offsets[0])+circle/2, circle) - circle/2
+		if low, high = min(low, at), max(high, at); high-low >= length {
+			return false
 		}
 	}
+	return true
+}
+
+// along gives the axis of a stride, and the sorted places of the offsets on it.
+func along(offsets []int, period, shift, odd int) (axis, []int) {
+	a, circle := axisOf(period, shift, odd), period>>shift
 	places := make([]int, len(offsets))
 	for i, offset := range offsets {
 		places[i] = a.place(offset)
@@ -107,11 +121,9 @@ func Plan(offsets []int, period int, prices Prices) Split {
 	// The offsets of a transpose are small multiples of one of them, wrapped round the period.
 	if span := places[len(places)-1]; len(places) > 3 && len(places) <= 256 && span > 2*len(places) {
 		for _, offset := range offsets {
-			if odd := num.Mod(offset, period) >> shift; odd&1 == 1 {
-				if a, other := along(offsets, period, shift, odd); other[len(other)-1] < min(span, 2*len(places)) {
-					consider(a, other)
-					break
-				}
+			if odd := num.Mod(offset, period) >> shift; odd&1 == 1 && axisOf(period, shift, odd).holdsWithin(offsets, 2*len(places)) {
+				consider(along(offsets, period, shift, odd))
+				break
 			}
 		}
 	}

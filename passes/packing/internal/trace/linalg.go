@@ -318,6 +318,9 @@ func (t *tracer) contract(n *nest) bool {
 	if numbers == nil {
 		values[0], values[1] = t.plainFactors(elem, values[0], values[1])
 		weights = t.vectorOf(values[1]).forms
+		if slices.ContainsFunc(t.vectorOf(values[0]).forms, (*graph.Form).Symbolic) { // public elements among the secrets
+			return false
+		}
 	}
 	out, lanes := t.vectorOf(n.operands[last]), n.access[last].lane
 	x := t.relieve(t.vectorOf(values[0]), steps*len(lanes), len(lanes)).forms
