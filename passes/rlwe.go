@@ -98,4 +98,4 @@ bootstraps, and chooses secure parameters.`,
   %y = arith.mulf %scaled, %x : tensor<2xf32>
   return %y : tensor<2xf32>
 }`,
-}, rlweOptions{Pack: true}, rlweSteps("ckks", "ckks", "activation-canonicalizations", "polynomial-approximation"))
+}, rlweOptions{Pack: true}, rlweSteps("ckks", "ckks", "tosa-to-linalg", "activation-canonicalizations", "polynomial-approximation"))
