@@ -22,6 +22,22 @@ type Term struct {
 type Form struct {
 	Terms  []Term
 	merged int32 // how many terms there were when like terms were last merged
+	place  int32 // for Distinct
+}
+
+// Distinct lists the secret ones of some forms once each, and gives the place of each form in that list, or -1.
+func Distinct(forms []*Form) (once []*Form, places []int32) {
+	once, places = make([]*Form, 0, len(forms)), make([]int32, len(forms))
+	for i, f := range forms {
+		if places[i] = -1; !f.Secret() {
+			continue
+		}
+		if int(f.place) >= len(once) || once[f.place] != f {
+			f.place, once = int32(len(once)), append(once, f)
+		}
+		places[i] = f.place
+	}
+	return once, places
 }
 
 // Len counts the terms.

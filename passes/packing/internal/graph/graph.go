@@ -4,6 +4,7 @@ package graph
 
 import (
 	"errors"
+	"slices"
 
 	"fhelab/compiler/ir"
 )
@@ -107,6 +108,9 @@ func New(m *ir.Module) *Graph { return &Graph{Code: newCode(m), Atoms: []Atom{{}
 // Grow gives a node more elements, and returns their atoms.
 func (g *Graph) Grow(n *Node, count int) []int32 {
 	start := len(n.Atoms)
+	if n.Atoms = slices.Grow(n.Atoms, count); len(g.Atoms)+count > cap(g.Atoms) {
+		g.Atoms = slices.Grow(g.Atoms, len(g.Atoms)+count)
+	}
 	for i := range count {
 		n.Atoms = append(n.Atoms, int32(len(g.Atoms)))
 		g.Atoms = append(g.Atoms, Atom{n, int32(start + i)})

@@ -62,8 +62,8 @@ func (p *Plan) ciphertexts(n *graph.Node) (list []*Ciphertext) {
 		if n.Picks != nil {
 			i = int(n.Picks[i])
 		}
-		v, elements := at.vectors[int(pos)/p.capacity], list[int(pos)/p.capacity].Elements
-		for slot := int(pos) % p.capacity; slot < p.Slots; slot += v.period {
+		ciphertext, slot := p.split(pos)
+		for v, elements := at.vectors[ciphertext], list[ciphertext].Elements; slot < p.Slots; slot += v.period {
 			for k := range v.stretch {
 				elements[slot+k] = i
 			}
@@ -169,8 +169,9 @@ func (p *Plan) emitLinear(n *graph.Node) {
 	}
 	for i, row := range n.Rows {
 		for _, term := range row {
-			if out := int(at.pos[i]) / p.capacity; term.Atom == 0 && term.Coef != 0 {
-				constants[out] = p.appendTiled(constants[out], int(at.pos[i])%p.capacity, m.outPeriod(), term)
+			if term.Atom == 0 && term.Coef != 0 {
+				out, slot := p.split(at.pos[i])
+				constants[out] = p.appendTiled(constants[out], slot, m.outPeriod(), term)
 			}
 		}
 	}

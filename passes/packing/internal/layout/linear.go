@@ -142,6 +142,7 @@ func (p *Plan) bind(t *task, at placement) map[*graph.Node]*packed {
 	}
 	if input := t.stretchable; input != nil {
 		own, stretch := p.inOrder(input.Len()), max(at.stretch, 1)
+		own.pos = slices.Clone(own.pos)
 		for i := range own.pos {
 			own.pos[i] *= int32(stretch)
 		}
@@ -175,9 +176,11 @@ func (p *Plan) cheapest(t *task, candidates []placement) *mapping {
 		budget *= 2
 	}
 	var best *mapping
+	least := math.Inf(1)
 	for _, m := range mappings {
-		if m.schedule(budget); best == nil || p.price(t.node, m) < p.price(t.node, best) {
-			best = m
+		m.schedule(budget)
+		if price := p.price(t.node, m); price < least {
+			best, least = m, price
 		}
 	}
 	if every > 1 {

@@ -29,12 +29,12 @@ func (at placement) outPeriod() int {
 	return at.period
 }
 
+// inOrder gives the row-major placement, whose positions are shared.
 func (p *Plan) inOrder(count int) placement {
-	at := placement{pos: make([]int32, count), period: min(powerOfTwo(count), p.capacity), lanes: 1}
-	for i := range at.pos {
-		at.pos[i] = int32(i)
+	for i := len(p.counting); i < count; i++ {
+		p.counting = append(p.counting, int32(i))
 	}
-	return at
+	return placement{pos: p.counting[:count:count], period: min(powerOfTwo(count), p.capacity), lanes: 1}
 }
 
 // over gives the same positions for sources of some period; folded brings a longer one down to at's.
@@ -49,6 +49,9 @@ func (at placement) over(period int, folded bool) placement {
 // matching lists the ways to put a node's rows where another's are.
 func (p *Plan) matching(t *task, at placement) []placement {
 	list := []placement{at.over(t.period, false)}
+	if own, ok := p.aligned(t); ok && slices.Equal(own.pos, at.pos) {
+		return list
+	}
 	if t.period > at.outPeriod() {
 		list = append(list, at.over(t.period, true))
 	}
@@ -68,14 +71,14 @@ func (p *Plan) candidates(t *task) []placement {
 	if t.anchor == nil {
 		return []placement{p.blocked(n)}
 	}
+	if at, ok := p.aligned(t); ok {
+		return []placement{at}
+	}
 	list := []placement{plain.over(t.period, false)}
 	if t.period > plain.period {
 		list = append(list, plain.over(t.period, true))
 	}
-	if n.Result && t.widest == 1 && (p.g.MovesSlots || p.options.InOrder) {
-		return list
-	}
-	if p.options.InOrder {
+	if p.options.InOrder || n.Result && t.widest == 1 && p.g.MovesSlots {
 		return list
 	}
 	if t.widest > 1 {
@@ -90,6 +93,22 @@ func (p *Plan) candidates(t *task) []placement {
 	return append(list, p.anchored(t)...)
 }
 
+// aligned gives the layout of a node's sources, if they share one and each row reads its own element of each.
+func (p *Plan) aligned(t *task) (placement, bool) {
+	anchor := p.packed[t.anchor]
+	if anchor == nil || t.widest > 1 || len(anchor.pos) != t.node.Len() {
+		return placement{}, false
+	}
+	for i, row := range t.node.Rows {
+		for _, term := range row {
+			if home := p.homes[term.Atom]; home.vector != nil && home.slot != anchor.pos[i]&int32(p.capacity-1) {
+				return placement{}, false
+			}
+		}
+	}
+	return placement{pos: anchor.pos, period: t.period, lanes: 1}, true
+}
+
 // blocked puts rows in order, but starts each execution of a joined op at a multiple of a power of
 // two, so that a sum over the executions is a few rotations.
 func (p *Plan) blocked(n *graph.Node) placement {
@@ -102,6 +121,7 @@ func (p *Plan) blocked(n *graph.Node) placement {
 	if n.Len() <= p.capacity && n.Shape[0]*step > p.capacity {
 		return at
 	}
+	at.pos = make([]int32, n.Len())
 	for i := range at.pos {
 		at.pos[i] = int32(i/block*step + i%block)
 	}

@@ -65,6 +65,8 @@ type Plan struct {
 	packed   map[*graph.Node]*packed
 	inputs   []*graph.Node
 	homes    []home // by atom
+	locator  locator
+	counting []int32
 }
 
 // home is where an atom sits.
@@ -206,8 +208,8 @@ func (p *Plan) house(n *graph.Node, at *packed) {
 		v.depth = n.Depth
 	}
 	for i, atom := range n.Atoms {
-		if pos := int(at.pos[i]); pos >= 0 {
-			p.homes[atom] = home{at.vectors[pos/p.capacity], int32(pos % p.capacity)}
+		if ciphertext, slot := p.split(at.pos[i]); ciphertext >= 0 {
+			p.homes[atom] = home{at.vectors[ciphertext], int32(slot)}
 		}
 	}
 }
@@ -221,11 +223,17 @@ func (p *Plan) filled(at placement, stretch int, clean bool) *packed {
 		}
 	}
 	for _, pos := range at.pos {
+		ciphertext, slot := p.split(pos)
 		for k := 0; k < stretch && clean && pos >= 0; k++ {
-			out.vectors[int(pos)/p.capacity].live[int(pos)%p.capacity+k] = true
+			out.vectors[ciphertext].live[slot+k] = true
 		}
 	}
 	return out
+}
+
+// split gives the ciphertext and the slot of a position.
+func (p *Plan) split(pos int32) (ciphertext, slot int) {
+	return int(pos) >> bits.TrailingZeros(uint(p.capacity)), int(pos) & (p.capacity - 1)
 }
 
 // count is how many ciphertexts a placement takes.

@@ -55,7 +55,6 @@ type diagonal struct {
 
 // locator finds the diagonal and the slot of each term.
 type locator struct {
-	p     *Plan
 	m     *mapping
 	parts map[partKey]*part
 	last  *part
@@ -71,7 +70,8 @@ type partKey struct {
 
 // each calls visit for the secret terms of every so many rows.
 func (p *Plan) each(n *graph.Node, m *mapping, every int, visit func(d *diagonal, slot int, t graph.Term)) {
-	l := &locator{p: p, m: m, parts: map[partKey]*part{}}
+	l := &p.locator
+	l.m, l.parts, l.last = m, map[partKey]*part{}, nil
 	for _, part := range m.parts {
 		l.parts[partKey{part.out, part.source}] = part
 	}
@@ -79,7 +79,7 @@ func (p *Plan) each(n *graph.Node, m *mapping, every int, visit func(d *diagonal
 		if i&1023 == 1023 {
 			p.poll()
 		}
-		out, slot := int(m.pos[i])/p.capacity, int(m.pos[i])%p.capacity
+		out, slot := p.split(m.pos[i])
 		for _, t := range n.Rows[i] {
 			if t.Atom == 0 || t.Coef == 0 {
 				continue

@@ -95,7 +95,7 @@ type nodeKey struct {
 func (t *tracer) join(key nodeKey, v vector, depth int) *graph.Node {
 	key.size, key.within = len(v.forms), t.within
 	shared := t.repeats > 0 || !v.shaped
-	if t.repeats > 0 || key.kind == graph.Cast || len(t.op.Attrs) > 0 {
+	if t.repeats > 0 || key.kind == graph.Cast || isMarked(t.op) {
 		key.op, key.left, key.right = t.op, nil, nil
 	}
 	n := t.open[key]
@@ -122,6 +122,7 @@ const mostAtoms = 1 << 26
 // addRows appends forms to a linear node, and gives their atoms.
 func (t *tracer) addRows(n *graph.Node, forms []*graph.Form) []int32 {
 	ring := graph.RingOf(n.Elem)
+	n.Rows = slices.Grow(n.Rows, len(forms))
 	for _, f := range forms {
 		t.g.Merge(ring, f)
 		n.Rows = append(n.Rows, f.All())
@@ -145,15 +146,8 @@ func (t *tracer) alias(f, element *graph.Form) {
 }
 
 // distinct lists the secret forms of a vector once each, and says where in that list each element is.
-func distinct(v vector) (once vector, places []int) {
-	seen := make(map[*graph.Form]int, len(v.forms))
-	places = make([]int, len(v.forms))
-	for i, f := range v.forms {
-		if places[i] = seen[f] - 1; places[i] < 0 && f.Secret() {
-			places[i], once.forms = len(once.forms), append(once.forms, f)
-			seen[f] = len(once.forms)
-		}
-	}
+func distinct(v vector) (once vector, places []int32) {
+	once.forms, places = graph.Distinct(v.forms)
 	if once.shape, once.shaped = v.shape, v.shaped; len(once.forms) != len(v.forms) {
 		once.shape = []int{len(once.forms)}
 	}
@@ -205,9 +199,13 @@ func (t *tracer) firstSource(f *graph.Form) *graph.Node {
 	return nil
 }
 
+// isMarked reports whether op gives the argument or a term of an approximation.
+func isMarked(op *ir.Op) bool {
+	return len(op.Attrs) > 0 && len(op.Results) == 1 && (op.Attr(lwe.DomainAttr) != nil || op.Attr(chebyshev.TermAttr) != nil)
+}
+
 func (t *tracer) markResult(c *interp.Call) {
-	domain := c.Op.Attr(lwe.DomainAttr)
-	if (domain != nil || c.Op.Attr(chebyshev.TermAttr) != nil) && len(c.Out) == 1 && isSecret(c.Out[0]) {
+	if domain := c.Op.Attr(lwe.DomainAttr); isSecret(c.Out[0]) {
 		v := t.vectorOf(c.Out[0])
 		for i, f := range v.forms { // the operand may be the same form, and must stay as it is
 			v.forms[i] = t.g.NewForm(slices.Clip(f.All()))
@@ -255,7 +253,7 @@ func (s summary) spendsNoLevel() bool { return s.depth == s.read || !math.IsNaN(
 const longForm = 8
 
 func (t *tracer) shorten(v interp.Value) interp.Value {
-	switch v := v.(type) {
+	switch v = t.force(v); v := v.(type) {
 	case *graph.Form:
 		if v.Len() <= longForm {
 			return v

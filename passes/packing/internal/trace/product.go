@@ -4,12 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"fhelab/compiler/dialect/lwe"
 	"fhelab/compiler/interp"
 	"fhelab/compiler/ir"
-	"fhelab/compiler/loops"
 	"fhelab/compiler/num"
-	"fhelab/passes/internal/chebyshev"
 	"fhelab/passes/packing/internal/graph"
 )
 
@@ -26,6 +23,9 @@ type chain struct {
 // extend multiplies, but leaves a chain where only another product can come next.
 func (t *tracer) extend(op *ir.Op, elem *ir.Type, x, y interp.Value) interp.Value {
 	if !isSecret(x) || !isSecret(y) {
+		if scaled := t.scale(op, graph.RingOf(elem), x, y); scaled != nil {
+			return scaled
+		}
 		return t.mul(elem, x, y)
 	}
 	product := &chain{elem: elem, op: op}
@@ -40,29 +40,31 @@ func (t *tracer) extend(op *ir.Op, elem *ir.Type, x, y interp.Value) interp.Valu
 			product.factors = append(product.factors, t.vectorOf(v))
 		}
 	}
-	if use := op.Result().OnlyUse(); use != nil && len(op.Attrs.With(chebyshev.TermAttr, nil).With(lwe.DomainAttr, nil)) == len(op.Attrs) && mayMultiply(use.Op) {
+	if goesOn(op, isProduct) {
 		return product
 	}
 	return t.force(product)
 }
 
-func mayMultiply(user *ir.Op) bool {
-	if !user.Def.Has(ir.Terminator) {
-		return isProduct(user)
+// force computes a chain or a series, and gives any other value as it is.
+func (t *tracer) force(v interp.Value) interp.Value {
+	switch v := v.(type) {
+	case *chain:
+		if v.value == nil {
+			v.value = t.balance(v)
+		}
+		return v.value
+	case *series:
+		if v.value == nil {
+			v.value = t.total(v)
+		}
+		return v.value
 	}
-	_, inLoop := loops.Of(user.Parent())
-	return inLoop || user.Def.Dialect() == "linalg"
+	return v
 }
 
-// force computes a chain, the shallowest factors first.
-func (t *tracer) force(v interp.Value) interp.Value {
-	c, ok := v.(*chain)
-	if !ok {
-		return v
-	}
-	if c.value != nil {
-		return c.value
-	}
+// balance multiplies the shallowest factors first.
+func (t *tracer) balance(c *chain) interp.Value {
 	defer func(op *ir.Op, repeats int) { t.op, t.repeats = op, repeats }(t.op, t.repeats)
 	type factor struct {
 		value interp.Value
@@ -85,8 +87,7 @@ func (t *tracer) force(v interp.Value) interp.Value {
 		a, b := next(), next()
 		made = append(made, factor{t.mul(c.elem, a.value, b.value), max(a.depth, b.depth) + 1})
 	}
-	c.value = next().value
-	return c.value
+	return next().value
 }
 
 // mul multiplies two values, element by element.

@@ -148,7 +148,7 @@ func (t *tracer) meaning(op *ir.Op) interp.Meaning {
 	if traced == nil {
 		return nil
 	}
-	multiplies := isProduct(op)
+	defers, marked := isProduct(op) || isSum(op), isMarked(op)
 	return func(c *interp.Call) {
 		if !always && own != nil && !slices.ContainsFunc(c.In, isTraced) {
 			if t.index != nil && op.Def.Has(ir.Elementwise) {
@@ -158,10 +158,10 @@ func (t *tracer) meaning(op *ir.Op) interp.Meaning {
 			return
 		}
 		t.op, t.g.From = op, op
-		for i := 0; i < len(c.In) && !multiplies; i++ {
+		for i := 0; i < len(c.In) && !defers; i++ {
 			c.In[i] = t.force(c.In[i])
 		}
-		if traced(c); len(op.Attrs) > 0 {
+		if traced(c); marked {
 			t.markResult(c)
 		}
 	}

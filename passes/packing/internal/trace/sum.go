@@ -1,0 +1,150 @@
+package trace
+
+import (
+	"fhelab/compiler/dialect/arith"
+	"fhelab/compiler/interp"
+	"fhelab/compiler/ir"
+	"fhelab/compiler/loops"
+	"fhelab/compiler/num"
+	"fhelab/passes/packing/internal/graph"
+)
+
+// series is a sum of tensors with known factors that waits for more of them, so that a loop which
+// accumulates makes each form once and not once in every trip.
+type series struct {
+	parts []addend
+	ring  graph.Ring
+	// taken says that a longer series has its parts.
+	taken bool
+	value interp.Value
+}
+
+// addend is a tensor times a number, and times those of a known tensor if there are any.
+type addend struct {
+	of      *num.Tensor
+	by      float64
+	factors []float64
+}
+
+func isSum(op *ir.Op) bool {
+	return op.Def == arith.AddI || op.Def == arith.AddF || op.Def == arith.SubI || op.Def == arith.SubF
+}
+
+// goesOn reports whether op's result is only read by another op of some kind, or by the next trip.
+func goesOn(op *ir.Op, kind func(*ir.Op) bool) bool {
+	use := op.Result().OnlyUse()
+	if use == nil || use.Op.Block() != op.Block() || isMarked(op) {
+		return false
+	}
+	if !use.Op.Def.Has(ir.Terminator) {
+		return kind(use.Op)
+	}
+	_, inLoop := loops.Of(use.Op.Parent())
+	return inLoop || use.Op.Def.Dialect() == "linalg"
+}
+
+// scale multiplies a secret tensor by a known value, or gives nil for other operands.
+func (t *tracer) scale(op *ir.Op, ring graph.Ring, x, y interp.Value) interp.Value {
+	if isTraced(y) {
+		x, y = y, x
+	}
+	of, shaped := t.force(x).(*num.Tensor)
+	if !shaped || isTraced(y) {
+		return nil
+	}
+	part := addend{of: of, by: 1}
+	if known, ok := y.(*num.Tensor); ok && known.IsSplat() {
+		part.by = numbersOf(known.At(0))[0]
+	} else if ok {
+		known.SetScratch(false)
+		part.factors = numbersOf(known)
+	} else {
+		part.by = numbersOf(y)[0]
+	}
+	of.SetScratch(false)
+	return t.pending(op, &series{parts: []addend{part}, ring: ring})
+}
+
+// accumulate gives x + sign*y.
+func (t *tracer) accumulate(op *ir.Op, ring graph.Ring, x, y interp.Value, sign float64) interp.Value {
+	in := []interp.Value{x, y}
+	for i, v := range in {
+		if s, ok := v.(*series); !ok || s.taken || s.value != nil || op.Operand(i).OnlyUse() == nil || i == 1 && sign < 0 && len(s.parts) > 1 {
+			in[i] = t.force(v)
+			if _, shaped := in[i].(*num.Tensor); !shaped {
+				return t.add(ring, x, y, sign)
+			}
+		}
+	}
+	sum := &series{ring: ring}
+	for i, v := range in {
+		by := []float64{1, sign}[i]
+		if of, ok := v.(*num.Tensor); ok {
+			of.SetScratch(false)
+			sum.parts = append(sum.parts, addend{of: of, by: by})
+			continue
+		}
+		s := v.(*series)
+		switch s.taken = true; {
+		case by < 0:
+			sum.parts = append(sum.parts, addend{s.parts[0].of, ring.Mul(s.parts[0].by, by), s.parts[0].factors})
+		case len(s.parts) > len(sum.parts):
+			sum.parts = append(s.parts, sum.parts...)
+		default:
+			sum.parts = append(sum.parts, s.parts...)
+		}
+	}
+	return t.pending(op, sum)
+}
+
+func (t *tracer) pending(op *ir.Op, s *series) interp.Value {
+	if goesOn(op, isSum) {
+		return s
+	}
+	return t.force(s)
+}
+
+// total makes the forms of a series.
+func (t *tracer) total(s *series) interp.Value {
+	parts, first := s.parts, s.parts[0]
+	out := vector{make([]*graph.Form, first.of.Len()), first.of.Shape(), true}
+	if first.by == 1 && first.factors == nil { // an accumulator grows in place
+		out, parts = t.vectorOf(first.of), parts[1:]
+	}
+	rows, long := make([][]graph.Term, len(out.forms)), false
+	room := make([]graph.Term, len(rows)*(len(parts)+1))
+	for i := range rows {
+		rows[i], room = room[:0:len(parts)+1], room[len(parts)+1:]
+	}
+	for _, part := range parts {
+		t.poll()
+		if part.of.Kind() != num.Objects {
+			for i, number := range numbersOf(part.of) {
+				if number != 0 {
+					rows[i] = append(rows[i], graph.Term{Coef: s.ring.Mul(number, part.by)})
+				}
+			}
+			continue
+		}
+		for i, element := range part.of.Objects() {
+			by := part.by
+			if part.factors != nil {
+				by = s.ring.Mul(by, part.factors[i])
+			}
+			if f := t.formOf(element); by != 0 {
+				rows[i], long = graph.AppendScaled(rows[i], s.ring, f, graph.Term{Coef: by}), long || f.Len() > longForm
+			}
+		}
+	}
+	for i, row := range rows {
+		if len(row) == 0 {
+			continue
+		}
+		tail := t.g.NewForm(row)
+		if long {
+			t.g.Merge(s.ring, tail)
+		}
+		out.forms[i] = t.g.Sum(s.ring, out.forms[i], tail)
+	}
+	return out.value()
+}
