@@ -33,8 +33,9 @@ type Node struct {
 	Shape []int
 	// Atoms numbers the elements.
 	Atoms []int32
-	// From is the source op.
+	// From is the source op, and Name that of the source value, if the node is one.
 	From *ir.Op
+	Name string
 	// Stage is above that of every node read. Depth estimates the levels spent.
 	Stage, Depth int
 

@@ -102,6 +102,9 @@ func (p *Plan) emit(n *graph.Node) {
 			p.emitLoop(n.Loop)
 		}
 	}
+	if n.Name != "" && at.vectors[0].value.Name == "" && at.vectors[0].value.Constant() == nil {
+		at.vectors[0].value.Name = n.Name
+	}
 }
 
 func (p *Plan) emitLoop(loop *graph.Loop) {
@@ -188,6 +191,26 @@ func (p *Plan) emitLinear(n *graph.Node) {
 		}
 		v.value = p.mark(sum, n)
 	}
+	if !n.Result && !p.options.InOrder && m.moves() {
+		p.label(n)
+	}
+}
+
+// Attr, on the last op of a linear map that moves elements, is a table of slots whose entry "of" is
+// the shape of the tensor that they hold.
+const Attr = "fhelab.layout"
+
+func (p *Plan) label(n *graph.Node) {
+	for _, c := range p.ciphertexts(n) {
+		if op := c.Value.Op(); op != nil && op.Def.Has(ir.Elementwise) {
+			table := (&tensorext.Layout{Shape: c.Type.Shape(), Elements: c.Elements}).Attr().(ir.DictAttr)
+			op.SetAttr(Attr, table.With("of", ir.IntArray(ir.I64, n.Shape)))
+		}
+	}
+}
+
+func (m *mapping) moves() bool {
+	return m.lanes > 1 || slices.ContainsFunc(m.parts, func(part *part) bool { return len(part.diagonals) > 1 || part.diagonals[0].offset != 0 })
 }
 
 // terms gives the diagonals of one ciphertext, and a factor that they all share and leave out.

@@ -38,6 +38,10 @@ func (t *tracer) loop(l loops.Loop, own interp.Meaning) interp.Meaning {
 		t.repeats++
 		own(c)
 		t.repeats--
+		for i := 0; i < len(c.Out) && t.repeats == 0; i++ {
+			c.Out[i] = t.force(c.Out[i])
+			t.credit(l.Op, nil, c.Out[i])
+		}
 	}
 }
 

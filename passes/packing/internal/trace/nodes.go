@@ -134,14 +134,55 @@ func (t *tracer) addRows(n *graph.Node, forms []*graph.Form) []int32 {
 func (t *tracer) linear(v vector, elem *ir.Type) *graph.Node {
 	s := t.summarize(v.forms)
 	n := &graph.Node{Kind: graph.Linear, Elem: elem, Shape: v.shape, From: t.op, Stage: s.stage, Depth: s.depth, Within: t.within}
+	if len(v.forms) > 0 {
+		t.attribute(n, v.forms[0])
+	}
 	t.addRows(n, v.forms)
 	return n
+}
+
+// attribute credits a new linear node to the op that made most of its first row, rather than to the
+// one that happens to read it.
+func (t *tracer) attribute(n *graph.Node, first *graph.Form) {
+	if source, ok := t.sources[first]; ok && n.Len() == 0 {
+		n.From, n.Name = source.op, source.name
+	}
+}
+
+// source is where a form comes from.
+type source struct {
+	op   *ir.Op
+	name string
+}
+
+// credit notes the source of the first element of what an op on tensors gives.
+func (t *tracer) credit(op *ir.Op, in []interp.Value, out interp.Value) {
+	first := firstForm(out)
+	if _, known := t.sources[first]; known || first.Len() == 0 {
+		return
+	}
+	s := source{op, op.Result().Name}
+	for _, v := range in {
+		if earlier, ok := t.sources[firstForm(v)]; ok && firstForm(v).Len() > 1 && 2*firstForm(v).Len() >= first.Len() {
+			s.op = earlier.op
+		}
+	}
+	t.sources[first] = s
+}
+
+func firstForm(v interp.Value) (f *graph.Form) {
+	if tensor, ok := v.(*num.Tensor); ok && tensor.Len() > 0 {
+		v = tensor.At(0)
+	}
+	f, _ = v.(*graph.Form)
+	return f
 }
 
 // alias makes a form, wherever it is held, read the element that now has its value.
 func (t *tracer) alias(f, element *graph.Form) {
 	if t.within == nil || slices.ContainsFunc(f.Terms, func(term graph.Term) bool { return term.Atom != 0 && t.g.Atoms[term.Atom].Node.Within == t.within }) {
 		*f = *element
+		delete(t.sources, f)
 	}
 }
 
@@ -173,7 +214,8 @@ func (t *tracer) cut(v vector, marks ir.DictAttr) vector {
 		}
 	}
 	n := t.join(nodeKey{kind: graph.Linear, stage: s.stage, elem: s.elem, left: t.firstSource(rows[0])}, once, s.depth)
-	if marks != nil {
+	if t.attribute(n, once.forms[0]); marks != nil {
+		n.From = t.op
 		n.Exact, n.Marks = true, marks
 	}
 	elements := make([]*graph.Form, len(rows))

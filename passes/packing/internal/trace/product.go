@@ -185,6 +185,11 @@ func (t *tracer) product(elem *ir.Type, left, right vector) []*graph.Form {
 	} else {
 		n.Right = t.side(n, n.Right, sums[1])
 	}
+	if t.repeats == 0 && isProduct(t.op) && t.op.Parent().Def.Dialect() != "linalg" {
+		n.Name = t.op.Result().Name
+	}
+	t.attribute(n.Right, right.forms[0])
+	t.attribute(n.Left, left.forms[0])
 	var atoms [2][]int32
 	for k, side := range slices.Compact([]*graph.Node{n.Left, n.Right}) {
 		side.Elem, side.Feeds = elem, n

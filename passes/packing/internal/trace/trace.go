@@ -45,6 +45,7 @@ type tracer struct {
 	wholes   map[interp.Value]*ir.Value
 	open     map[nodeKey]*graph.Node
 	products map[[2]*graph.Form]remembered
+	sources  map[*graph.Form]source
 	twins    map[twinKey]*graph.Node
 }
 
@@ -56,7 +57,8 @@ const fuel = 1 << 27
 func Function(ctx context.Context, f *ir.Op, options Options) (*graph.Graph, error) {
 	m := f.Body().Module()
 	t := &tracer{Options: options, ctx: ctx, g: graph.New(m), op: f, carrier: carrierOf(f, options.Facts), wholes: map[interp.Value]*ir.Value{},
-		open: map[nodeKey]*graph.Node{}, products: map[[2]*graph.Form]remembered{}, twins: map[twinKey]*graph.Node{}}
+		open: map[nodeKey]*graph.Node{}, products: map[[2]*graph.Form]remembered{}, twins: map[twinKey]*graph.Node{},
+		sources: map[*graph.Form]source{}}
 	t.g.From = f
 	args := make([]interp.Value, len(f.Body().Args))
 	for i, arg := range f.Body().Args {
@@ -163,6 +165,8 @@ func (t *tracer) meaning(op *ir.Op) interp.Meaning {
 		}
 		if traced(c); marked {
 			t.markResult(c)
+		} else if t.repeats == 0 && len(c.Out) == 1 {
+			t.credit(op, c.In, c.Out[0])
 		}
 	}
 }
