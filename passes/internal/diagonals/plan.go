@@ -101,7 +101,7 @@ func Plan(offsets []int, period int, prices Prices) Split {
 	var best Split
 	consider := func(a axis, places []int) {
 		seen := make([]bool, places[len(places)-1]+1)
-		for _, width := range widths(places) {
+		for _, width := range append(widths(places), a.period>>a.shift) {
 			if s := count(a, places, width, seen); best.width == 0 || prices.prefer(s, best) {
 				best = s
 			}
@@ -167,7 +167,7 @@ func count(a axis, places []int, width int, seen []bool) Split {
 			}
 		}
 	}
-	clear(seen[:width])
+	clear(seen[:min(width, len(seen))])
 	return s
 }
 
