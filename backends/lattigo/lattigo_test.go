@@ -126,7 +126,7 @@ func TestNoiseRowsHoldTheWorstTrip(t *testing.T) {
 		if len(rows) != 4 || rows[0].Value != "%x" || rows[0].Differs || math.Abs(rows[0].MeasuredBits-22) > 2 {
 			t.Fatalf("%d trips: %+v", trips, rows)
 		}
-		if m := rows[1]; m.Value != "%m" || m.Level != 1 || m.Differs != want.differs || m.MeasuredBits < want.low || m.MeasuredBits > want.high {
+		if m := rows[1]; m.Value != "%m" || m.PredictedBits < m.MeasuredBits || m.Level != 1 || m.Differs != want.differs || m.MeasuredBits < want.low || m.MeasuredBits > want.high {
 			t.Errorf("%d trips: %+v", trips, m)
 		}
 	}

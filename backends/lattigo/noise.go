@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"fhelab/backends/lattigo/internal/plan"
+	"fhelab/compiler/analysis/noise"
 	"fhelab/compiler/diag"
 	"fhelab/compiler/eval"
 	"fhelab/compiler/ir"
@@ -24,9 +25,17 @@ func (e *evaluation) measure() ([]plan.Measurement, error) {
 	return program.Measurements, nil
 }
 
+func (e *evaluation) predict() (*noise.Prediction, error) {
+	return noise.Predict(e.ctx, e.Module, e.Entry.Func.StringAttr("sym_name"), e.Args)
+}
+
 // noiseRows gives a row for each value, in the order of the run, with the worst of its ciphertexts.
 func (e *evaluation) noiseRows() ([]eval.NoiseRow, error) {
 	measurements, err := e.measure()
+	if err != nil {
+		return nil, err
+	}
+	prediction, err := e.predict()
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +46,8 @@ func (e *evaluation) noiseRows() ([]eval.NoiseRow, error) {
 		i, seen := index[of]
 		if !seen {
 			i, index[of] = len(rows), len(rows)
-			rows = append(rows, eval.NoiseRow{Of: of, Value: names.Of(of), MeasuredBits: m.Bits})
+			predicted, _ := prediction.Of(of)
+			rows = append(rows, eval.NoiseRow{Of: of, Value: names.Of(of), PredictedBits: predicted.Bits, MeasuredBits: m.Bits})
 		}
 		row := &rows[i]
 		row.Level, row.MeasuredBits, row.Differs = e.Entries[v].Level, max(row.MeasuredBits, m.Bits), row.Differs || m.Wrong

@@ -15,7 +15,7 @@ const (
 	// BootstrapPrecision is -log2 of the error that one bootstrap adds to a slot,
 	// as a share of the largest value that the headroom allows. The rounding
 	// noise of one rescale comes on top.
-	BootstrapPrecision = 16
+	BootstrapPrecision = 15
 )
 
 // evalModDepth is the depth of a cosine of degree 30 and three double angles.
