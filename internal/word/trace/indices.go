@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"fhelab/compiler/interp"
+	"fhelab/compiler/ir"
 	"fhelab/compiler/num"
 	"fhelab/internal/word"
 )
@@ -50,20 +51,20 @@ func checkedIndex(c *interp.Call, index int64, size int) int {
 	return int(index)
 }
 
-// insert gives dest with the first operand at the indices, which follow the second.
-func (t *Tracer) insert(c *interp.Call, dest *num.Tensor) *num.Tensor {
+// insert gives dest, which is the second operand, with the first at the indices.
+func (t *Tracer) insert(c *interp.Call, dest *num.Tensor, indices []interp.Value) *num.Tensor {
 	width, strides := Width(c.Op, c.Op.Operand(1).Type), num.Strides(dest.Shape())
 	return Assemble(c.Op.Operand(1).Type, func(i int) interp.Value {
 		here := t.Const(1, 1)
-		for axis, index := range c.In[2:] {
+		for axis, index := range indices {
 			here = t.And(here, t.Equal(t.word(index, 64), t.Const(int64(i/strides[axis]%dest.Shape()[axis]), 64)))
 		}
 		return t.value(t.Select(here, t.word(c.In[0], width), t.word(dest.At(i), width)))
 	}).(*num.Tensor)
 }
 
-func (t *Tracer) store(c *interp.Call, buffer *interp.Buffer) {
-	changed, storage := t.insert(c, buffer.Contents()), buffer.Storage
+func (t *Tracer) store(c *interp.Call, buffer *interp.Buffer, indices []interp.Value) {
+	changed, storage := t.insert(c, buffer.Contents(), indices), buffer.Storage
 	elements := make([]any, storage.Len())
 	for i := range elements {
 		elements[i] = storage.At(i)
@@ -73,4 +74,36 @@ func (t *Tracer) store(c *interp.Call, buffer *interp.Buffer) {
 	}
 	// Other views hold the same storage, which may so far have held only numbers.
 	*storage = *num.FromScalars(num.Objects, storage.Shape(), elements)
+}
+
+// indices applies an op's affine map, if it has one, to its index operands.
+func (t *Tracer) indices(op *ir.Op, operands []interp.Value) (indices []interp.Value) {
+	m, mapped := op.Attr("map").(*ir.AffineMap)
+	if !mapped || op.Def.Dialect() != "affine" {
+		return operands
+	}
+	var build func(e *ir.AffineExpr) word.Word
+	build = func(e *ir.AffineExpr) word.Word {
+		switch e.Kind {
+		case ir.AffineConst:
+			return t.Const(e.Value, 64)
+		case ir.AffineDim:
+			return t.word(operands[e.Value], 64)
+		case ir.AffineSymbol:
+			return t.word(operands[m.Dims+int(e.Value)], 64)
+		case ir.AffineAdd:
+			return t.Add(build(e.LHS), build(e.RHS))
+		case ir.AffineMul:
+			return t.Mul(build(e.LHS), build(e.RHS))
+		case ir.AffineMod:
+			a, b := build(e.LHS), build(e.RHS)
+			return t.Sub(a, t.Mul(t.DivRounded(a, b, true, false), b))
+		default:
+			return t.DivRounded(build(e.LHS), build(e.RHS), true, e.Kind == ir.AffineCeilDiv)
+		}
+	}
+	for _, e := range m.Results {
+		indices = append(indices, t.value(build(e)))
+	}
+	return indices
 }

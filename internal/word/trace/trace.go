@@ -7,6 +7,7 @@ import (
 	"fhelab/compiler/analysis/secretness"
 	"fhelab/compiler/diag"
 	"fhelab/compiler/dialect/affine"
+	"fhelab/compiler/dialect/builtin"
 	"fhelab/compiler/dialect/cf"
 	"fhelab/compiler/dialect/fn"
 	"fhelab/compiler/dialect/memref"
@@ -189,12 +190,17 @@ func (t *Tracer) meaning(op *ir.Op) interp.Meaning {
 			t.branch(c)
 		case op.Def == tensor.Extract && slices.ContainsFunc(c.In[1:], isWord):
 			c.Return(t.extract(c, c.Tensor(0), c.In[1:]))
-		case op.Def == memref.Load:
-			c.Return(t.extract(c, c.In[0].(*interp.Buffer).Contents(), c.In[1:]))
+		case op.Def == memref.Load || op.Def == affine.Load:
+			c.Return(t.extract(c, c.In[0].(*interp.Buffer).Contents(), t.indices(op, c.In[1:])))
 		case op.Def == tensor.Insert && slices.ContainsFunc(c.In[2:], isWord):
-			c.Return(t.insert(c, c.Tensor(1)))
-		case op.Def == memref.Store && slices.ContainsFunc(c.In[2:], isWord):
-			t.store(c, c.In[1].(*interp.Buffer))
+			c.Return(t.insert(c, c.Tensor(1), c.In[2:]))
+		case (op.Def == memref.Store || op.Def == affine.Store) && slices.ContainsFunc(c.In[2:], isWord):
+			t.store(c, c.In[1].(*interp.Buffer), t.indices(op, c.In[2:]))
+		case op.Def == affine.Apply:
+			c.Return(t.indices(op, c.In)...)
+		case op.Def == builtin.Cast && len(c.In) == 1 && len(c.Out) == 1 && Width(op, op.Operand(0).Type) == Width(op, op.Result().Type) &&
+			slices.Equal(op.Operand(0).Type.Shape(), op.Result().Type.Shape()):
+			t.compute(c, resize(false))
 		default:
 			checkMoves(c)
 			usual(c)
@@ -235,7 +241,7 @@ func checkMoves(c *interp.Call) {
 			stored := op.Def == tensor.FromElements || i == 0 && (op.Def == tensor.Insert || op.Def == tensor.Splat || len(op.Results) == 0)
 			if isWord(in) && !stored || op.Def == tensor.Reshape && i == 1 && unknown(in) {
 				panic(op.Errorf("has an index or size that depends on an argument").
-					WithHint("of the ops that circuits take, only tensor.extract, tensor.insert, memref.load and memref.store can have one"))
+					WithHint("in a circuit, only the reading or writing of one element can have one"))
 			}
 		}
 	default:
