@@ -13,8 +13,10 @@ import (
 // reads, so outside any loop that it can be, and is made once.
 type emitter struct {
 	*planner
-	top  int
-	made map[conversion]*ir.Value
+	top      int
+	made     map[conversion]*ir.Value
+	adjusted int
+	user     *ir.Op // the op whose operand is being supplied
 }
 
 type conversion struct {
@@ -32,7 +34,7 @@ func (p *planner) height() (top int) {
 }
 
 func (p *planner) emit(top int) {
-	e := emitter{p, top, map[conversion]*ir.Value{}}
+	e := emitter{planner: p, top: top, made: map[conversion]*ir.Value{}}
 	var demands []demand
 	for op := range p.function.Walk() {
 		demands = append(demands, p.demands(op)...)
@@ -43,6 +45,7 @@ func (p *planner) emit(top int) {
 	}
 	for i, d := range demands {
 		p.Poll()
+		e.user = d.Op
 		d.Op.SetOperand(d.Index, e.supply(d, offered[i]))
 	}
 	for i, arg := range p.function.Body().Args {
@@ -55,7 +58,7 @@ func (p *planner) emit(top int) {
 func (e *emitter) apply(def *ir.Def, v *ir.Value, dropped int) *ir.Value {
 	key := conversion{v, def, dropped}
 	if e.made[key] == nil {
-		b := ir.AtStart(v.Block())
+		b := ir.AtStart(v.Block()).From(e.user)
 		if v.Op() != nil {
 			b = ir.After(v.Op())
 		}
@@ -63,8 +66,6 @@ func (e *emitter) apply(def *ir.Def, v *ir.Value, dropped int) *ir.Value {
 		switch {
 		case dropped > 1:
 			op.SetAttr("levelToDrop", ir.Int(dropped))
-		case def == mgmt.AdjustScale:
-			op.SetAttr("id", ir.Int(len(e.made)))
 		case def == mgmt.Bootstrap:
 			op.SetAttr(mgmt.AttrName, mgmt.NewState(e.top, 2, 0))
 		}
@@ -103,7 +104,9 @@ func (e *emitter) supply(d demand, offered form) *ir.Value {
 	}
 	// Under BGV, a product at the top level has the scale of its factors.
 	if d.due && !due && (e.scheme == lwe.CKKS || d.level < e.top) {
-		v = e.apply(mgmt.AdjustScale, v, 0)
+		e.adjusted++
+		v = ir.Before(d.Op.AncestorIn(v.Block())).From(d.Op).Op(mgmt.AdjustScale, []*ir.Value{v}, []*ir.Type{v.Type}, ir.Named("id", ir.Int(e.adjusted))).Result()
+		e.nodes[v] = &node{}
 	}
 	return v
 }

@@ -7,6 +7,7 @@ import (
 	"fhelab/compiler/dialect/lwe"
 	"fhelab/compiler/ir"
 	"fhelab/compiler/pass"
+	"fhelab/compiler/rewrite"
 	"fhelab/passes/internal/bare"
 )
 
@@ -61,6 +62,7 @@ func insert(c *pass.Context, m *ir.Module, scheme lwe.Scheme, o realOptions) err
 		p := &planner{Context: c, function: f, scheme: scheme, options: o.Options, refreshed: map[*ir.Value]bool{}}
 		bare.Open(f, facts.IsSecret)
 		p.strip()
+		rewrite.EraseDead(f)
 		if err := p.shape(facts.Slots, o.Precision); err != nil {
 			return err
 		}

@@ -79,7 +79,7 @@ func (p *planner) define(v *ir.Value, f form) {
 	n := p.nodes[v]
 	if n == nil {
 		use := v.OnlyUse()
-		n = &node{shared: p.options.AfterMul || p.refreshed[v] || v.Used() && (use == nil || use.Op.Block() != v.Block())}
+		n = &node{shared: p.options.AfterMul || p.refreshed[v] || use == nil || use.Op.Block() != v.Block()}
 		p.nodes[v] = n
 	}
 	if n.form = f; p.deepest == nil || f.rank > p.nodes[p.deepest].rank {
