@@ -242,7 +242,8 @@ func (t *Trace) Errors(ctx context.Context, p *lwe.Params) []float64 {
 		for slot := range min(t.Slots, len(lanes)) {
 			largest = max(largest, m.deviationAt(lanes, slot))
 		}
-		if bits[i] = math.Log2(deviations*largest + float64Error*max(t.Steps[i].Range.Magnitude(), 0x1p-20)); math.IsNaN(bits[i]) {
+		resolution := math.Ldexp(2, -t.Steps[i].LogScale) + float64Error*t.Steps[i].Range.Magnitude()
+		if bits[i] = math.Log2(deviations*largest + resolution); math.IsNaN(bits[i]) {
 			bits[i] = math.Inf(1)
 		}
 	})
