@@ -10,9 +10,10 @@ import (
 type cggiOptions struct {
 	Engine    string `name:"engine" choices:"builtin|yosys" help:"which booleanizer to use: booleanize or yosys-optimizer"`
 	KeepLoops bool   `name:"keep-loops" help:"keep loops down to the Rust; the code is small, but no body is specialized to its weights"`
+	ABCFast   bool   `name:"abc-fast" help:"with engine=yosys, give ABC a quick script"`
 }
 
-var cggiDefaults = cggiOptions{Engine: "builtin"}
+var cggiDefaults = cggiOptions{Engine: "builtin", ABCFast: true}
 
 const cggiExample = `func.func @larger(%a: i4 {secret.secret}, %b: i4 {secret.secret}) -> i4 {
   %c = arith.maxsi %a, %b : i4

@@ -1,0 +1,3 @@
+package passes
+
+import _ "fhelab/passes/yosys"
