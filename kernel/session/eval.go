@@ -175,6 +175,9 @@ func (e *evaluation) describe(want []interp.Value, all bool) *render.Doc {
 		heading = "encrypted, on " + e.engine
 	}
 	table := render.Table{Header: []string{"result", heading, "source, in the clear", "error"}}
+	if e.at.parent == nil && !e.encrypted() { // there is nothing to lay it beside
+		table.Header, want = []string{"result", "in the clear"}, nil
+	}
 	for i := range report.Results {
 		e.addRows(&table, i, want, all)
 	}
@@ -191,10 +194,13 @@ func (e *evaluation) describe(want []interp.Value, all bool) *render.Doc {
 		d.Line(render.Normal, "parameters: %s", p)
 	}
 	times := "compile " + showSeconds(report.Seconds.Compile)
-	if e.encrypted() {
+	if e.encrypted() && report.Seconds.Keygen == 0 {
+		times += ", keys and weights reused"
+	} else if e.encrypted() {
 		times += ", keys " + showSeconds(report.Seconds.Keygen) + ", encode " + showSeconds(report.Seconds.Encode)
 	}
-	return d.Line(render.Normal, "time: %s, evaluate %s", times, showSeconds(report.Seconds.Evaluate))
+	times, _ = cell.Unmark(times + ", evaluate " + showSeconds(report.Seconds.Evaluate))
+	return d.Line(render.Normal, "time: %s", cell.Varies(times))
 }
 
 // noisy marks a figure that carries fresh encryption noise.

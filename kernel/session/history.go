@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,7 +17,19 @@ import (
 // foldOver is the most elements of a constant that views print.
 const foldOver = 32
 
-func folded(m *ir.Module) syntax.Listing { return syntax.List(m, syntax.Options{FoldOver: foldOver}) }
+// folded prints a module for a view: large constants are shortened, and so are the module's own
+// attributes, which %params explains.
+func folded(m *ir.Module) syntax.Listing {
+	const longestHeader = 100
+	printed := syntax.List(m, syntax.Options{FoldOver: foldOver})
+	top := slices.Index(printed.Ops, m.Top)
+	lines := strings.SplitN(printed.Text, "\n", top+2)
+	if len(lines[top]) > longestHeader {
+		lines[top] = shorten(lines[top], longestHeader) + "} {"
+		printed.Text = strings.Join(lines, "\n")
+	}
+	return printed
+}
 
 // listing shows a module without the aliases at its top where they are many; rest says how to see all.
 func listing(m *ir.Module, rest string) render.Listing {

@@ -47,8 +47,8 @@ func (c *call) annotated(m *ir.Module, side margin) render.Listing {
 	for i, text := range strings.Split(printed.Text, "\n")[:len(printed.Ops)] {
 		switch op := printed.Ops[i]; {
 		case op != nil && op.Def.Has(ir.Isolated):
-			if header, _, cut := strings.Cut(text, "("); cut && !c.has("--all") {
-				text = header + "(...) {"
+			if end := strings.IndexAny(text, "({"); !c.has("--all") && end >= 0 {
+				text = strings.TrimSuffix(text[:end], "attributes ") + "... {"
 			}
 			add(text, nil)
 			for _, arg := range op.Body().Args {
