@@ -152,8 +152,18 @@ func (c *call) count(i, least, fallback int) (int, error) {
 }
 
 func (c *call) show(d *render.Doc) error {
-	c.sink.Show(d.Output())
+	c.sink.Show(c.marked(d).Output())
 	return nil
+}
+
+// marked warns under every output about a module whose parameters are weak.
+func (c *call) marked(d *render.Doc) *render.Doc {
+	if h, err := c.history(); err == nil && lookupCommand(c.Name).group != "other" {
+		if m, err := c.moduleOf(h.at); err == nil && isInsecure(m) {
+			d.Callout(render.Bad, "INSECURE: these parameters give less than 128 bits of security")
+		}
+	}
+	return d
 }
 
 // history gives the current history.

@@ -188,10 +188,8 @@ func (e *evaluation) describe(want []interp.Value, all bool) *render.Doc {
 	if counts := report.Stats.String(); counts != "" {
 		d.Line(render.Normal, "executed: %s", counts)
 	}
-	if p := report.Params; p != nil && p.Insecure {
-		d.Callout(render.Bad, "parameters: "+p.String())
-	} else if p != nil {
-		d.Line(render.Normal, "parameters: %s", p)
+	if report.Params != nil {
+		d.Line(render.Normal, "parameters: %s", report.Params)
 	}
 	times := "compile " + showSeconds(report.Seconds.Compile)
 	if e.encrypted() && report.Seconds.Keygen == 0 {

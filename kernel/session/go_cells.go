@@ -23,9 +23,8 @@ var _ = define(command{name: "%%go", group: "go", summary: "Runs the cell as Go.
 		if err := c.parse(0, 0); err != nil {
 			return err
 		}
-		source := c.Pos.Source
-		// Blank lines stand in for the header, so that line numbers match.
-		return c.golang.runner.Run(c.ctx, source.Name, strings.Repeat("\n", c.Pos.Line())+source.Text[c.Body:], c.sink)
+		body := c.body()
+		return c.golang.runner.Run(c.ctx, body.Name, body.Text, c.sink)
 	}})
 
 // ServeIfWorker must be the first call in main. In the process that runs Go cells it never returns.

@@ -114,8 +114,8 @@ var _ = define(command{name: "%history", group: "history",
 			return err
 		}
 		chain := h.tip.chain()
-		output := new(render.Doc).Title("history of %s", c.state.current).Table(stepTable(chain, h.at)).
-			Shell(c.shell(h, h.tip, "--mlir-print-ir-after-all")).Output()
+		d := new(render.Doc).Title("history of %s", c.state.current).Table(stepTable(chain, h.at))
+		output := c.marked(d.Shell(c.shell(h, h.tip, "--mlir-print-ir-after-all"))).Output()
 		store := &c.store
 		output.Steps = func() []cell.Step { return explorerSteps(store, chain) }
 		c.sink.Show(output)

@@ -28,14 +28,15 @@ var _ = define(command{name: "%noise", group: "views", usage: "[--measure] [--al
 		if bootstraps.Applies(m) {
 			return c.showProof(h, m)
 		}
-		view := noiseView{doc: markInsecure(new(render.Doc), m)}
-		if view.Prediction, err = c.predict(h, m); err != nil {
+		view := noiseView{doc: new(render.Doc)}
+		escape, typical := c.findEscape(h, m), h
+		if escape != nil { // the prediction is then for a sample that stays in range
+			view.marked, typical.args = escape.show(view.doc), &arguments{entry: h.args.entry}
+		}
+		if view.Prediction, err = c.predict(typical, m); err != nil {
 			return err
 		}
-		view.markOverflow()
-		if op, fault := c.firstOutOfRange(h, m); fault != nil {
-			view.mark(op, fault)
-		} else if c.has("--measure") {
+		if view.markOverflow(); escape == nil && c.has("--measure") {
 			if err := c.measure(h, m, &view); err != nil {
 				return err
 			}
@@ -69,18 +70,12 @@ type noiseView struct {
 	doc      *render.Doc
 }
 
-func (v *noiseView) mark(op *ir.Op, fault *diag.Error) {
-	if v.doc.Callout(render.Bad, pointAt(fault.Pos, "%s\n  %s", fault.Message, fault.Hint)); op != nil && len(op.Results) > 0 && v.marked == nil {
-		v.marked = op.Result()
-	}
-}
-
 func (v *noiseView) markOverflow() {
 	if err := v.Overflow(); err != nil {
 		if i := slices.IndexFunc(v.Rows, func(row noise.Row) bool { return row.Room < 0 }); i >= 0 {
 			v.marked = v.Rows[i].Value
 		}
-		v.mark(nil, diag.At(diag.Pos{}, err))
+		showFault(v.doc, diag.At(diag.Pos{}, err))
 	}
 }
 

@@ -29,7 +29,7 @@ var _ = define(command{name: "%params", group: "views",
 		if err != nil {
 			return err
 		}
-		return c.show(markInsecure(new(render.Doc), m).Table(parameterTable(prediction, prediction.Summarize(m))).Shell(c.shell(h, h.at)))
+		return c.show(new(render.Doc).Table(parameterTable(prediction, prediction.Summarize(m))).Shell(c.shell(h, h.at)))
 	}})
 
 func primeSizes(primes []uint64) string {
@@ -99,4 +99,9 @@ func (c *call) goParameters(h history, m *ir.Module) (any, error) {
 	}
 	s := prediction.Summarize(m)
 	return bridge.Parameters{LogN: s.LogN, LogQP: int(math.Ceil(s.LogQP)), Q: s.Q, P: s.P, PlaintextModulus: s.T, LogScale: s.LogScale}, nil
+}
+
+func isInsecure(m *ir.Module) bool {
+	params := lwe.ParamsOf(m.Top)
+	return params != nil && params.Insecure
 }

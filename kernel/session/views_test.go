@@ -1,0 +1,55 @@
+package session
+
+import (
+	"strings"
+	"testing"
+)
+
+const fourthPower = `func.func @f(%x: tensor<4xi16> {secret.secret}) -> tensor<4xi16> {
+  %square = arith.muli %x, %x : tensor<4xi16>
+  %fourth = arith.muli %square, %square : tensor<4xi16>
+  return %fourth : tensor<4xi16>
+}`
+
+func TestViewsOfAnEncryptedProgram(t *testing.T) {
+	n := open(t, fourthPower, "%args [[1, -2, 3, 0]]")
+	n.fails("%noise", "no encryption parameters are chosen yet", "--mlir-to-bgv")
+	n.do("%ranges", "%fourth = arith.muli")
+	n.do("--mlir-to-bgv\n%levels", "// argument %x", "modulus left")
+	n.do("%params", "BGV", "65537", "128 bits")
+	n.do("%noise --measure", "measured noise", "!<<< here")
+	if html := n.outputs[0].HTML; !strings.Contains(html, "data:image/svg+xml") || strings.Contains(html, "<svg") || strings.Contains(html, "<style") {
+		t.Errorf("this would not survive in an untrusted notebook: %s", html)
+	}
+	n.do("%graph", "bgv.mul [level", "return <-")
+	n.do("%eval --on lattigo", "[1, 16, 81, 0] [1, 16, 81, 0] 0", "keys and weights reused", "multiplications 2")
+	n.do("%profile", "bgv.mul", "cell[1]:3 %fourth = arith.muli")
+	n.do("%layout %x", "0: 0 1 2 3")
+	n.do("%layout %fourth", "0: 0 1 2 3")
+}
+
+func TestViewsMarkTheOpThatLeavesItsRange(t *testing.T) {
+	n := open(t, fourthPower, "--mlir-to-bgv")
+	n.do("%args [[1, 20, 3, 0]]\n%ranges", "from cell[1]:3:13", "[0, 400]", "<<< here")
+	n.do("%noise --measure", "from cell[1]:3:13", "<<< here")
+	n.fails("%eval --on lattigo", "cell[1]:3:13")
+}
+
+func TestOutputsOnWeakParametersAreMarked(t *testing.T) {
+	n := open(t, fourthPower, "%args [[1, -2, 3, 0]]")
+	n.fails(`--mlir-to-bgv="log-n=10"`, "insecure")
+	n.do(`--mlir-to-bgv="log-n=10 insecure"`, "INSECURE")
+	for _, view := range []string{"%params", "%levels", "%noise", "%ranges", "%eval --on lattigo", "%profile", "%stats", "%show"} {
+		n.do(view, "INSECURE")
+	}
+}
+
+func TestALargeGraphIsFolded(t *testing.T) {
+	n := open(t, `%%go
+m := model.New("f")
+lab.Use(m.Return(m.Secret(model.F32, 300).Dense(model.Random(1, 1, 300, 300), nil)))
+lab.Opt("--mlir-to-ckks")`)
+	if n.do("%graph", "folded"); strings.Count(n.outputs[0].Text, "\n") > mostNodes+3 {
+		t.Errorf("got %s", n.outputs[0].Text)
+	}
+}
