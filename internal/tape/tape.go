@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 
 	"fhelab/compiler/dialect/lwe"
@@ -224,6 +225,11 @@ func (t *Tape) Plain(op Op, a Value, p *Plaintext, logScale float64) Value {
 		return t.push(e)
 	}
 	e.LogScale += logScale
+	const maxBits = 900 // so that no step of encoding overflows a float64
+	limit := math.Exp2(maxBits - logScale)
+	if e.LogScale > maxBits || slices.ContainsFunc(p.Reals, func(x float64) bool { return math.Abs(x) > limit && !math.IsInf(x, 0) }) {
+		return t.fail("the multiplier times its scale, or the scale of the product, is beyond 2^%d", maxBits)
+	}
 	if e.Rigid = p.Constant && logScale == 0; p.Constant && len(p.Reals) > 0 {
 		scaled := p.Reals[0] * math.Exp2(logScale)
 		e.Rigid = logScale < preciseBits && scaled == math.Round(scaled)

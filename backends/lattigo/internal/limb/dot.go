@@ -1,11 +1,5 @@
 package limb
 
-import (
-	"math"
-
-	"fhelab/internal/rlwekit"
-)
-
 // block is the number of words that Dot takes at a time, and so the shortest period.
 const block = 16
 
@@ -46,28 +40,4 @@ func (m *Modulus) Dot(out Limb, terms []Term) {
 		}
 		dot(&out[0], len(out), &batch[0], len(part), &m.floats, at > 0)
 	}
-}
-
-// Plaintext returns the transform of a polynomial in X^(N/length), given by its
-// integer coefficients, as a repeating limb.
-func (m *Modulus) Plaintext(coefficients rlwekit.Vector) Limb {
-	count := coefficients.Len()
-	out := make(Limb, max(count, shortestTransform))
-	for k, c := range coefficients.Ints {
-		out[reverse(k, count)] = m.word(m.residue(c))
-	}
-	for k, c := range coefficients.Reals {
-		if math.Abs(c) >= 1<<62 {
-			fraction, exponent := math.Frexp(c)
-			x := m.residue(int64(math.Ldexp(fraction, 53)))
-			for range exponent - 53 {
-				x = m.Mul(x, 2)
-			}
-			out[reverse(k, count)] = m.word(x)
-			continue
-		}
-		out[reverse(k, count)] = m.word(m.residue(int64(c)))
-	}
-	m.Forward(out, out)
-	return out
 }

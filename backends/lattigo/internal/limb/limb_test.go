@@ -2,6 +2,7 @@ package limb
 
 import (
 	"fmt"
+	"math"
 	"math/big"
 	"math/rand/v2"
 	"slices"
@@ -162,15 +163,15 @@ func TestWeighEqualsDot(t *testing.T) {
 
 func TestPlaintextIsTheTransformOfASparsePolynomial(t *testing.T) {
 	bothForms(t, []int{6}, func(t *testing.T, m *Modulus, _ func() []uint64) {
-		for _, count := range []int{2, 8, 16, 32, 64} {
+		for count, size := range map[int]float64{2: 1e6, 4: 1e-1, 8: 1e12, 16: 4.5e10, 32: 1e25, 64: 4.5e10} {
 			reals, want := make([]float64, count), make([]uint64, 64)
 			for k := range reals {
-				reals[k] = float64(1-k%2*2) * 12345 * float64(uint64(1)<<(63-k))
+				reals[k] = math.Round(float64(1-k%2*2) * float64(12345-k) * size)
 				exact, _ := big.NewFloat(reals[k]).Int(nil)
 				want[k*64/count] = m.Reduce(exact)
 			}
 			m.sub.NTT(want, want)
-			got := m.Plaintext(rlwekit.Vector{Reals: reals})
+			got := NewPlaintext(rlwekit.Vector{Reals: reals}).Transform(m, nil)
 			expect(t, "Plaintext", m, slices.Repeat(got, 64/len(got)), want)
 		}
 	})

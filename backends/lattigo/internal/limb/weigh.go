@@ -26,7 +26,7 @@ func NewWeights(count, slots int) *Weights {
 	return &Weights{words: make([]uint64, columns*count*columnSlots+1), columns: columns, count: count}
 }
 
-// Set stores plaintext i, a result of Modulus.Plaintext.
+// Set stores plaintext i, a result of Plaintext.Transform.
 func (w *Weights) Set(i int, plaintext Limb) {
 	for c := range w.columns {
 		from, to := plaintext[c*columnWords:][:columnWords], w.column(c, i)

@@ -79,6 +79,7 @@ func BenchmarkChains(b *testing.B) {
 		{"dot8-bgv-60-bit", toy(rlwekit.BGV, 12, 8, []int{60, 30}, []int{45}), 1, 3},
 		{"power16-bfv", toy(rlwekit.BFV, 13, 8, []int{50, 50, 50, 50, 50}, []int{50}), 4, 0},
 		{"power256-ckks", toy(rlwekit.CKKS, 14, 8, slices.Repeat([]int{35}, 9), []int{40, 40}), 8, 0},
+		{"largest-ring-ckks", toy(rlwekit.CKKS, 16, 8, slices.Repeat([]int{30}, 36), slices.Repeat([]int{31}, 18)), 2, 0},
 	} {
 		tp := &tape.Tape{Params: c.params}
 		x := tp.Encrypt(randomVector(rand.New(rand.NewPCG(1, 1)), c.params), c.params.MaxLevel(), float64(c.params.LogScale))

@@ -96,7 +96,17 @@ func (l *lowering) addPlain(x poly, addend plaintext, level int) (poly, error) {
 		}
 	}
 	encoded := l.need(fmt.Sprint("addend ", fingerprint(addend), level), resource{phase: Plaintexts, bytes: int64(16 * params.Slots * (level + 1)),
-		make: func(context.Context, func(int, int)) (any, error) { return session.encode(addend, primes) }})
+		make: func(context.Context, func(int, int)) (any, error) {
+			encoded, err := session.encode(addend)
+			if err != nil {
+				return nil, err
+			}
+			limbs := make([]limb.Limb, len(primes))
+			for i, m := range primes {
+				limbs[i] = encoded.Transform(m, nil)
+			}
+			return limbs, nil
+		}})
 	out := poly{q: make([]graph.Ref, level+1), p: x.p}
 	for i, m := range primes {
 		unit := l.constant(m, 1)
@@ -117,8 +127,7 @@ func (l *lowering) filled(m *limb.Modulus, residue uint64) graph.Ref {
 	return l.fills[key]
 }
 
-// encode returns a plaintext as a repeating limb for each prime.
-func (s *Session) encode(p plaintext, primes []*limb.Modulus) ([]limb.Limb, error) {
+func (s *Session) encode(p plaintext) (*limb.Plaintext, error) {
 	coefficients, err := s.Client.Polynomial(p.Vector, p.scale)
 	if err != nil {
 		return nil, err
@@ -127,11 +136,7 @@ func (s *Session) encode(p plaintext, primes []*limb.Modulus) ([]limb.Limb, erro
 		negate(coefficients.Ints)
 		negate(coefficients.Reals)
 	}
-	limbs := make([]limb.Limb, len(primes))
-	for i, m := range primes {
-		limbs[i] = m.Plaintext(coefficients)
-	}
-	return limbs, nil
+	return limb.NewPlaintext(coefficients), nil
 }
 
 func negate[T int64 | float64](xs []T) {
@@ -210,16 +215,18 @@ func (l *lowering) weights(terms []term, primes []*limb.Modulus) *resource {
 			for i := range weights {
 				weights[i] = limb.NewWeights(len(plaintexts), slots)
 			}
+			var transformed limb.Limb
 			for j, p := range plaintexts {
-				limbs, err := session.encode(p, primes)
+				encoded, err := session.encode(p)
 				if err != nil {
 					return nil, err
 				}
 				if err := ctx.Err(); err != nil {
 					return nil, err
 				}
-				for i := range weights {
-					weights[i].Set(j, limbs[i])
+				for i, m := range primes {
+					transformed = encoded.Transform(m, transformed)
+					weights[i].Set(j, transformed)
 				}
 			}
 			return weights, nil

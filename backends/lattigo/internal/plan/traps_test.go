@@ -154,6 +154,9 @@ func TestWhatCannotRunIsAnErrorAtItsOperation(t *testing.T) {
 		"cannot be rotated":       func(tp *tape.Tape, x tape.Value) tape.Value { return tp.Rotate(tp.Binary(tape.Mul, x, x), 1) },
 		"is itself a product":     func(tp *tape.Tape, x tape.Value) tape.Value { return tp.Binary(tape.Mul, x, tp.Binary(tape.Mul, x, x)) },
 		"scales 2^30 and 2^60":    func(tp *tape.Tape, x tape.Value) tape.Value { return tp.Binary(tape.Add, x, tp.Binary(tape.Mul, x, x)) },
+		"beyond 2^900": func(tp *tape.Tape, x tape.Value) tape.Value {
+			return tp.Plain(tape.MulPlain, x, reals(1e308, 0, 0, 0), 30)
+		},
 		"not a ciphertext":        func(tp *tape.Tape, x tape.Value) tape.Value { return tp.Negate(tape.None) },
 		"takes the default scale": func(tp *tape.Tape, x tape.Value) tape.Value { return tp.Bootstrap(adjust(tp, x, 5)) },
 		"needs a special prime": func(tp *tape.Tape, x tape.Value) tape.Value {
