@@ -37,7 +37,7 @@ func randomTensorProgram(seed uint64, elem string) string {
 	first := p.argument(p.shape(), true)
 	p.pool = append(p.pool, first)
 	steps := []func(tensorValue) tensorValue{p.elementwise, p.elementwise, p.elementwise, p.rotate, p.matmul, p.transpose, p.slice, p.pad, p.concat,
-		p.reshape, p.reduce, p.broadcast, p.convolve, p.vectorLoop, p.scalarLoop, p.choose, p.pick}
+		p.reshape, p.reduce, p.broadcast, p.convolve, p.vectorLoop, p.scalarLoop, p.choose, p.pick, p.recurrence}
 	limit := map[string]float64{"i32": 1 << 29, "f64": 2000}[elem]
 	for range 1 + p.IntN(7) {
 		from := p.pool[max(p.IntN(len(p.pool)), len(p.pool)-1-p.IntN(3))]
@@ -350,4 +350,24 @@ func (p *tensorProgram) pick(x tensorValue) tensorValue {
 	element := p.op("tensor.extract %s[%s] : %s", x.name, p.parameter("index", false), p.typeOf(x.shape))
 	name := p.op("tensor.insert %s into %s[%s] : %s", element, x.name, p.parameter("index", false), p.typeOf(x.shape))
 	return tensorValue{name, x.shape, 4 * x.bound, x.depth + 2}
+}
+
+// recurrence runs Horner's rule, or Newton's iteration for a reciprocal, for a few trips.
+func (p *tensorProgram) recurrence(x tensorValue) tensorValue {
+	start, c, trips := p.operand(x.shape), p.operand(x.shape), 1+p.IntN(5)
+	newton := p.IntN(3) == 0
+	v, end := tensorValue{"", x.shape, start.bound, max(x.depth, start.depth, c.depth) + (trips+1)/2}, "affine.yield %e"
+	for range trips {
+		g := v.bound
+		if v.bound = max(x.bound, 1)*g + c.bound; newton {
+			v.bound, v.depth = v.bound*g, v.depth+1
+			end = "%next = arith.mul? %g, %e : " + p.typeOf(x.shape) + "\n    affine.yield %next"
+		}
+	}
+	v.name = p.op(`affine.for %%i = 0 to %d iter_args(%%g = %s) -> (%s) {
+    %%xg = arith.mul? %s, %%g : %[3]s
+    %%e = arith.%[5]s? %%xg, %[6]s : %[3]s
+    %[7]s : %[3]s
+  }`, trips, start.name, p.typeOf(x.shape), x.name, []string{"add", "sub"}[p.IntN(2)], c.name, end)
+	return v
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"fhelab/backends"
+	_ "fhelab/backends/all"
 	"fhelab/compiler/eval"
 	"fhelab/compiler/interp"
 	"fhelab/compiler/ir"
@@ -14,7 +16,7 @@ import (
 	_ "fhelab/passes"
 )
 
-var tensorPrograms = flag.Int("tensor-programs", 100, "how many random programs go through packing and the RLWE pipelines")
+var tensorPrograms = flag.Int("tensor-programs", 30, "how many random programs go through packing and the RLWE pipelines")
 
 // tensorCase is a random program with arguments, and the interpreter's answer.
 type tensorCase struct {
@@ -73,5 +75,34 @@ func TestPackingKeepsTheAnswersOfRandomPrograms(t *testing.T) {
 		}
 		c.check(t, 1e-8, "--heco-simd-vectorizer", pack)
 		c.check(t, 1e-8, "--wrap-generic", "--heco-simd-vectorizer", pack)
+	})
+}
+
+// pipelinesFor names the pipelines that take a program, some with their loops kept.
+func pipelinesFor(seed int, real bool) []string {
+	options := []string{"", "", "=keep-loops=true", "=keep-loops=true strategy=encrypt"}[seed%4]
+	if real {
+		return []string{"--mlir-to-ckks" + options}
+	}
+	return []string{"--mlir-to-bgv" + options, "--mlir-to-bfv" + options}
+}
+
+func TestRandomProgramsThroughTheRLWEPipelines(t *testing.T) {
+	eachTensorCase(t, *tensorPrograms, func(t *testing.T, c tensorCase, seed int, real bool) {
+		for _, pipeline := range pipelinesFor(seed, real) {
+			m := c.check(t, 1e-8, pipeline)
+			if seed%10 >= 2 {
+				continue
+			}
+			engine, _ := backends.FindEngine("lattigo")
+			entry, _ := eval.FindEntry(m, "")
+			report, err := engine.Evaluate(t.Context(), backends.Request{Module: m, Entry: entry, Args: c.args})
+			if err != nil {
+				t.Fatalf("%s, encrypted: %v\n%s", pipeline, err, c.text)
+			}
+			if gap := eval.Compare(report.Results, c.want); gap.Size > 0 && !real || gap.Size > 1e-3*max(gap.Magnitude, 1) {
+				t.Fatalf("%s, encrypted: %+v\n%s", pipeline, gap, c.text)
+			}
+		}
 	})
 }

@@ -56,9 +56,9 @@ func (t *tracer) operation(op *ir.Op, elem *ir.Type) operation {
 	}
 	switch op.Name() {
 	case "arith.addi", "arith.addf":
-		return func(in []interp.Value) interp.Value { return t.accumulate(op, ring, in[0], in[1], 1) }
+		return func(in []interp.Value) interp.Value { return t.accumulate(op, elem, in[0], in[1], 1) }
 	case "arith.subi", "arith.subf":
-		return func(in []interp.Value) interp.Value { return t.accumulate(op, ring, in[0], in[1], -1) }
+		return func(in []interp.Value) interp.Value { return t.accumulate(op, elem, in[0], in[1], -1) }
 	case "arith.negf":
 		return func(in []interp.Value) interp.Value { return t.mul(elem, in[0], -1.0) }
 	case "arith.muli", "arith.mulf":

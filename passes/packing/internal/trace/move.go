@@ -205,7 +205,7 @@ func (t *tracer) rotateAndReduce(c *interp.Call) {
 	t.g.MovesSlots = true
 	in := t.beforeMoving(t.vectorOf(c.In[0]).value()).(*num.Tensor)
 	var sum interp.Value = 0.0
-	product := &chain{elem: elem, op: op}
+	product := &chain{pending: t.waiting(op, elem)}
 	for i := range int(op.IntAttr("steps")) {
 		t.poll()
 		var term interp.Value = in.RotateLeft(i * int(op.IntAttr("period")))

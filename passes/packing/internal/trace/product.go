@@ -12,25 +12,24 @@ import (
 
 // chain is a product of secrets that waits for more factors, so that it can be computed as a balanced tree.
 type chain struct {
+	pending
 	factors []vector
-	elem    *ir.Type
-	op      *ir.Op
-	// taken says that a longer chain has its factors.
-	taken bool
-	value interp.Value
 }
 
 // extend multiplies, but leaves a chain where only another product can come next.
 func (t *tracer) extend(op *ir.Op, elem *ir.Type, x, y interp.Value) interp.Value {
 	if !isSecret(x) || !isSecret(y) {
-		if scaled := t.scale(op, graph.RingOf(elem), x, y); scaled != nil {
+		if scaled := t.scale(op, elem, x, y); scaled != nil {
 			return scaled
 		}
 		return t.mul(elem, x, y)
 	}
-	product := &chain{elem: elem, op: op}
+	if longer := t.step(op, [2]interp.Value{x, y}); longer != nil {
+		return longer
+	}
+	product := &chain{pending: t.waiting(op, elem)}
 	for i, v := range []interp.Value{x, y} {
-		if c, ok := v.(*chain); ok && !c.taken && c.value == nil && op.Operand(i).OnlyUse() != nil {
+		if c, ok := v.(*chain); ok && c.mayGoOn(op.Operand(i)) {
 			if c.taken = true; product.factors == nil {
 				product.factors = c.factors
 			} else {
@@ -40,32 +39,11 @@ func (t *tracer) extend(op *ir.Op, elem *ir.Type, x, y interp.Value) interp.Valu
 			product.factors = append(product.factors, t.vectorOf(v))
 		}
 	}
-	if goesOn(op, isProduct) {
-		return product
-	}
-	return t.force(product)
-}
-
-// force computes a chain or a series, and gives any other value as it is.
-func (t *tracer) force(v interp.Value) interp.Value {
-	switch v := v.(type) {
-	case *chain:
-		if v.value == nil {
-			v.value = t.balance(v)
-		}
-		return v.value
-	case *series:
-		if v.value == nil {
-			v.value = t.total(v)
-		}
-		return v.value
-	}
-	return v
+	return t.hold(op, product, func(user *ir.Op) bool { return isProduct(user) || isSum(user) })
 }
 
 // balance multiplies the shallowest factors first.
 func (t *tracer) balance(c *chain) interp.Value {
-	defer func(op *ir.Op, repeats int) { t.op, t.repeats = op, repeats }(t.op, t.repeats)
 	type factor struct {
 		value interp.Value
 		depth int
@@ -83,7 +61,7 @@ func (t *tracer) balance(c *chain) interp.Value {
 		}
 		return f
 	}
-	for t.op = c.op; len(given)+len(made) > 1; {
+	for len(given)+len(made) > 1 {
 		a, b := next(), next()
 		made = append(made, factor{t.mul(c.elem, a.value, b.value), max(a.depth, b.depth) + 1})
 	}
@@ -164,16 +142,53 @@ type remembered struct {
 	within               *graph.Loop
 }
 
-// product multiplies secrets.
-func (t *tracer) product(elem *ir.Type, left, right vector) []*graph.Form {
-	for _, pair := range [][2]vector{{left, right}, {right, left}} {
-		known := t.products[[2]*graph.Form{pair[0].forms[0], pair[1].forms[0]}]
-		if known.within == t.within && slices.Equal(known.left, pair[0].forms) && slices.Equal(known.right, pair[1].forms) {
+// recall gives a product that has been made, or nil.
+func (t *tracer) recall(left, right []*graph.Form) []*graph.Form {
+	for _, pair := range [][2][]*graph.Form{{left, right}, {right, left}} {
+		known := t.products[[2]*graph.Form{pair[0][0], pair[1][0]}]
+		if known.within == t.within && slices.Equal(known.left, pair[0]) && slices.Equal(known.right, pair[1]) {
 			return known.product
 		}
 	}
+	return nil
+}
+
+// product multiplies secrets, once for the same operands.
+func (t *tracer) product(elem *ir.Type, left, right vector) []*graph.Form {
+	out := t.recall(left.forms, right.forms)
+	if out != nil {
+		return out
+	}
+	if a, b := t.regroup(left.forms, right.forms); a != nil {
+		out = t.multiply(elem, vector{a, left.shape, left.shaped}, vector{forms: b})
+	} else {
+		out = t.multiply(elem, left, right)
+	}
+	made := remembered{left.forms, right.forms, out, t.within}
+	t.products[[2]*graph.Form{left.forms[0], right.forms[0]}], t.products[[2]*graph.Form{out[0]}] = made, made
+	return out
+}
+
+// regroup turns x*(a*b) into (x*a)*b where x*a is at hand and that saves a level, as it does in each
+// step of Newton's iteration for a reciprocal. It gives nil otherwise.
+func (t *tracer) regroup(left, right []*graph.Form) (xa, b []*graph.Form) {
+	for _, pair := range [][2][]*graph.Form{{left, right}, {right, left}} {
+		ab := t.products[[2]*graph.Form{pair[1][0]}]
+		if ab.within != t.within || !slices.Equal(ab.product, pair[1]) {
+			continue
+		}
+		for _, factors := range [][2][]*graph.Form{{ab.left, ab.right}, {ab.right, ab.left}} {
+			xa, b = t.recall(pair[0], factors[0]), factors[1]
+			if xa != nil && max(t.summarize(xa).depth, t.summarize(b).depth) < t.summarize(pair[1]).depth {
+				return xa, b
+			}
+		}
+	}
+	return nil, nil
+}
+
+func (t *tracer) multiply(elem *ir.Type, left, right vector) []*graph.Form {
 	out := make([]*graph.Form, len(left.forms))
-	t.products[[2]*graph.Form{left.forms[0], right.forms[0]}] = remembered{left.forms, right.forms, out, t.within}
 	ring, square := graph.RingOf(elem), slices.Equal(left.forms, right.forms)
 	sides := [2][]*graph.Form{left.forms, right.forms}
 	sums := [2]summary{t.summarize(sides[0]), t.summarize(sides[1])}

@@ -4,7 +4,6 @@ import (
 	"fhelab/compiler/dialect/arith"
 	"fhelab/compiler/interp"
 	"fhelab/compiler/ir"
-	"fhelab/compiler/loops"
 	"fhelab/compiler/num"
 	"fhelab/passes/packing/internal/graph"
 )
@@ -12,11 +11,8 @@ import (
 // series is a sum of tensors with known factors that waits for more of them, so that a loop which
 // accumulates makes each form once and not once in every trip.
 type series struct {
+	pending
 	parts []addend
-	ring  graph.Ring
-	// taken says that a longer series has its parts.
-	taken bool
-	value interp.Value
 }
 
 // addend is a tensor times a number, and times those of a known tensor if there are any.
@@ -30,21 +26,8 @@ func isSum(op *ir.Op) bool {
 	return op.Def == arith.AddI || op.Def == arith.AddF || op.Def == arith.SubI || op.Def == arith.SubF
 }
 
-// goesOn reports whether op's result is only read by another op of some kind, or by the next trip.
-func goesOn(op *ir.Op, kind func(*ir.Op) bool) bool {
-	use := op.Result().OnlyUse()
-	if use == nil || use.Op.Block() != op.Block() || isMarked(op) {
-		return false
-	}
-	if !use.Op.Def.Has(ir.Terminator) {
-		return kind(use.Op)
-	}
-	_, inLoop := loops.Of(use.Op.Parent())
-	return inLoop || use.Op.Def.Dialect() == "linalg"
-}
-
 // scale multiplies a secret tensor by a known value, or gives nil for other operands.
-func (t *tracer) scale(op *ir.Op, ring graph.Ring, x, y interp.Value) interp.Value {
+func (t *tracer) scale(op *ir.Op, elem *ir.Type, x, y interp.Value) interp.Value {
 	if isTraced(y) {
 		x, y = y, x
 	}
@@ -62,21 +45,24 @@ func (t *tracer) scale(op *ir.Op, ring graph.Ring, x, y interp.Value) interp.Val
 		part.by = numbersOf(y)[0]
 	}
 	of.SetScratch(false)
-	return t.pending(op, &series{parts: []addend{part}, ring: ring})
+	return t.hold(op, &series{t.waiting(op, elem), []addend{part}}, isSum)
 }
 
 // accumulate gives x + sign*y.
-func (t *tracer) accumulate(op *ir.Op, ring graph.Ring, x, y interp.Value, sign float64) interp.Value {
-	in := []interp.Value{x, y}
+func (t *tracer) accumulate(op *ir.Op, elem *ir.Type, x, y interp.Value, sign float64) interp.Value {
+	in, ring := [2]interp.Value{x, y}, graph.RingOf(elem)
+	if longer := t.shift(op, ring, in, sign); longer != nil {
+		return longer
+	}
 	for i, v := range in {
-		if s, ok := v.(*series); !ok || s.taken || s.value != nil || op.Operand(i).OnlyUse() == nil || i == 1 && sign < 0 && len(s.parts) > 1 {
+		if s, ok := v.(*series); !ok || !s.mayGoOn(op.Operand(i)) || i == 1 && sign < 0 && len(s.parts) > 1 {
 			in[i] = t.force(v)
 			if _, shaped := in[i].(*num.Tensor); !shaped {
 				return t.add(ring, x, y, sign)
 			}
 		}
 	}
-	sum := &series{ring: ring}
+	sum := &series{pending: t.waiting(op, elem)}
 	for i, v := range in {
 		by := []float64{1, sign}[i]
 		if of, ok := v.(*num.Tensor); ok {
@@ -94,19 +80,12 @@ func (t *tracer) accumulate(op *ir.Op, ring graph.Ring, x, y interp.Value, sign 
 			sum.parts = append(sum.parts, s.parts...)
 		}
 	}
-	return t.pending(op, sum)
-}
-
-func (t *tracer) pending(op *ir.Op, s *series) interp.Value {
-	if goesOn(op, isSum) {
-		return s
-	}
-	return t.force(s)
+	return t.hold(op, sum, isSum)
 }
 
 // total makes the forms of a series.
 func (t *tracer) total(s *series) interp.Value {
-	parts, first := s.parts, s.parts[0]
+	parts, first, ring := s.parts, s.parts[0], graph.RingOf(s.elem)
 	out := vector{make([]*graph.Form, first.of.Len()), first.of.Shape(), true}
 	if first.by == 1 && first.factors == nil { // an accumulator grows in place
 		out, parts = t.vectorOf(first.of), parts[1:]
@@ -121,7 +100,7 @@ func (t *tracer) total(s *series) interp.Value {
 		if part.of.Kind() != num.Objects {
 			for i, number := range numbersOf(part.of) {
 				if number != 0 {
-					rows[i] = append(rows[i], graph.Term{Coef: s.ring.Mul(number, part.by)})
+					rows[i] = append(rows[i], graph.Term{Coef: ring.Mul(number, part.by)})
 				}
 			}
 			continue
@@ -129,10 +108,10 @@ func (t *tracer) total(s *series) interp.Value {
 		for i, element := range part.of.Objects() {
 			by := part.by
 			if part.factors != nil {
-				by = s.ring.Mul(by, part.factors[i])
+				by = ring.Mul(by, part.factors[i])
 			}
 			if f := t.formOf(element); by != 0 {
-				rows[i], long = graph.AppendScaled(rows[i], s.ring, f, graph.Term{Coef: by}), long || f.Len() > longForm
+				rows[i], long = graph.AppendScaled(rows[i], ring, f, graph.Term{Coef: by}), long || f.Len() > longForm
 			}
 		}
 	}
@@ -142,9 +121,9 @@ func (t *tracer) total(s *series) interp.Value {
 		}
 		tail := t.g.NewForm(row)
 		if long {
-			t.g.Merge(s.ring, tail)
+			t.g.Merge(ring, tail)
 		}
-		out.forms[i] = t.g.Sum(s.ring, out.forms[i], tail)
+		out.forms[i] = t.g.Sum(ring, out.forms[i], tail)
 	}
 	return out.value()
 }

@@ -42,8 +42,9 @@ type tracer struct {
 	// index gives linalg.index its value.
 	index func(dim int) interp.Value
 
-	wholes   map[interp.Value]*ir.Value
-	open     map[nodeKey]*graph.Node
+	wholes map[interp.Value]*ir.Value
+	open   map[nodeKey]*graph.Node
+	// products is keyed by the first elements of the operands, and by that of the product alone.
 	products map[[2]*graph.Form]remembered
 	sources  map[*graph.Form]source
 	twins    map[twinKey]*graph.Node

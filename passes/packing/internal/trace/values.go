@@ -11,11 +11,11 @@ import (
 	"fhelab/passes/packing/internal/graph"
 )
 
-// A traced value is a *graph.Form, a *chain, a *series, or a tensor or buffer of objects, each of which is a form,
+// A traced value is a *graph.Form, a pending value, or a tensor or buffer of objects, each of which is a form,
 // a number or nil.
 func isTraced(v interp.Value) bool {
 	switch v := v.(type) {
-	case *graph.Form, *chain, *series:
+	case *graph.Form, lazy:
 		return true
 	case *interp.Buffer:
 		return isTraced(v.Storage)
@@ -30,7 +30,7 @@ func isTraced(v interp.Value) bool {
 
 func isSecret(v interp.Value) bool {
 	switch v := v.(type) {
-	case *chain, *series:
+	case lazy:
 		return true
 	case *graph.Form:
 		return v.Secret()
@@ -127,7 +127,7 @@ func (t *tracer) formOf(element interp.Value) *graph.Form {
 		return t.constant(v)
 	case int64:
 		return t.constant(graph.Ring(64).Int(v))
-	case *chain, *series:
+	case lazy:
 		return t.formOf(t.force(v))
 	case nil:
 		return nil
