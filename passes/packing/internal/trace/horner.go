@@ -70,6 +70,10 @@ func (t *tracer) estrin(h *horner) interp.Value {
 	coefs := append([]interp.Value{h.start[0].value()}, h.coefs...)
 	slices.Reverse(coefs)
 	powers := []interp.Value{h.start[1].value()}
+	times := func(x, y interp.Value) interp.Value {
+		t.role++
+		return t.mul(h.elem, x, y)
+	}
 	var sum func(coefs []interp.Value) interp.Value
 	sum = func(coefs []interp.Value) interp.Value {
 		if len(coefs) == 1 {
@@ -80,9 +84,10 @@ func (t *tracer) estrin(h *horner) interp.Value {
 		}
 		level := bits.Len(uint(len(coefs)-1)) - 1
 		for len(powers) <= level {
-			powers = append(powers, t.mul(h.elem, powers[len(powers)-1], powers[len(powers)-1]))
+			powers = append(powers, times(powers[len(powers)-1], powers[len(powers)-1]))
 		}
-		return t.add(graph.RingOf(h.elem), t.mul(h.elem, sum(coefs[1<<level:]), powers[level]), sum(coefs[:1<<level]), 1)
+		return t.add(graph.RingOf(h.elem), times(sum(coefs[1<<level:]), powers[level]), sum(coefs[:1<<level]), 1)
 	}
+	defer func(role int) { t.role = role }(t.role)
 	return sum(coefs)
 }

@@ -84,6 +84,7 @@ type nodeKey struct {
 	kind        graph.Kind
 	op          *ir.Op
 	stage, size int
+	role        int
 	elem        *ir.Type
 	left, right *graph.Node
 	within      *graph.Loop
@@ -96,7 +97,7 @@ func (t *tracer) join(key nodeKey, v vector, depth int) *graph.Node {
 	key.size, key.within = len(v.forms), t.within
 	shared := t.repeats > 0 || !v.shaped
 	if t.repeats > 0 || key.kind == graph.Cast || isMarked(t.op) {
-		key.op, key.left, key.right = t.op, nil, nil
+		key.op, key.role = t.op, t.role
 	}
 	n := t.open[key]
 	if n == nil || !shared {

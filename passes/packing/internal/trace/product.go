@@ -200,7 +200,7 @@ func (t *tracer) multiply(elem *ir.Type, left, right vector) []*graph.Form {
 	} else {
 		n.Right = t.side(n, n.Right, sums[1])
 	}
-	if t.repeats == 0 && isProduct(t.op) && t.op.Parent().Def.Dialect() != "linalg" {
+	if t.repeats == 0 && isProduct(t.op) {
 		n.Name = t.op.Result().Name
 	}
 	t.attribute(n.Right, right.forms[0])

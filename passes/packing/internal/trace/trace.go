@@ -38,7 +38,9 @@ type tracer struct {
 	carrier *ir.Type
 	// repeats counts the loops and structured ops being run, in which one op makes many elements.
 	repeats int
-	within  *graph.Loop
+	// role tells apart the products that one op stands for.
+	role   int
+	within *graph.Loop
 	// index gives linalg.index its value.
 	index func(dim int) interp.Value
 
