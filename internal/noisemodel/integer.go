@@ -114,7 +114,7 @@ func NewInteger(r Ring, scheme lwe.Scheme, t uint64, slots int, worst bool) *Int
 	return m
 }
 
-// Bits bounds log2 of the largest coefficient: six deviations, and the wave of the largest value.
+// Bits bounds log2 of the largest coefficient: seven deviations, and the wave of the largest value.
 func (m *Integer) Bits(n Noise) float64 {
 	top := n.sizes[quantiles-1]
 	if m.worst {
@@ -124,7 +124,7 @@ func (m *Integer) Bits(n Noise) float64 {
 	for i, size := range n.sizes {
 		power += m.weights[i] * size * size
 	}
-	return n.exponent + math.Log2(6*math.Sqrt(power/m.n())+2*top/m.n())
+	return n.exponent + math.Log2(7*math.Sqrt(power/m.n())+2*top/m.n())
 }
 
 // Excess is how many bits a modulus switch must take off a noise to bring it down to a rounding's.

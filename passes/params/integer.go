@@ -58,7 +58,7 @@ type integerSearch struct {
 }
 
 func (o integerOptions) choose(j *job) (*choice, error) {
-	s := &integerSearch{job: j, margin: 0.5}
+	s := &integerSearch{job: j, margin: 0.25}
 	var err error
 	if s.worst, err = o.apply(j.module); err != nil {
 		return nil, err

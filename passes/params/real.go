@@ -7,6 +7,7 @@ import (
 
 	"fhelab/compiler/diag"
 	"fhelab/compiler/dialect/lwe"
+	"fhelab/compiler/ir"
 	"fhelab/internal/noisemodel"
 	"fhelab/internal/rlweparams"
 )
@@ -18,11 +19,10 @@ type realOptions struct {
 	ScalingBits int `name:"scaling-mod-bits" help:"bits of the scale and of each other prime (0: from the precision)"`
 }
 
-// The default precision, in bits: the least, what is asked of rings that are fast anyway, and the
-// most that is taken where it costs no further prime.
+// The default precision, in bits: the least, the most that results above 1 are asked for so that
+// their absolute error is as small, and the most that is taken where it costs no further prime.
 const (
-	leastPrecision, smallRingPrecision, freePrecision = 14, 17, 21
-	smallRing                                         = 13
+	leastPrecision, largeResultPrecision, freePrecision = 14, 18, 21
 	// deviations is how far out the worst slot's error is taken to lie.
 	deviations = 4
 )
@@ -49,6 +49,9 @@ func (o realOptions) choose(j *job) (*choice, error) {
 		if bits != 0 && (bits < 18 || bits > 60) || o.Precision < 0 || o.Precision > 50 {
 			return nil, diag.Errorf(j.module.Top.Pos, "first-mod-bits and scaling-mod-bits must be from 18 to 60, and precision from 1 to 50")
 		}
+	}
+	if o.Precision != 0 { // for a back end that chooses parameters of its own
+		j.module.Top.SetAttr("fhelab.precision", ir.Int(o.Precision))
 	}
 	traces, err := j.record(0, 12)
 	if err != nil {
@@ -180,9 +183,7 @@ func (s *realSearch) search() *sketch {
 	for _, logN := range s.rings() {
 		wanted, enough := float64(o.Precision), float64(o.Precision)
 		if o.Precision == 0 {
-			if wanted, enough = leastPrecision, freePrecision; logN <= smallRing && s.LogN == 0 {
-				wanted = smallRingPrecision
-			}
+			wanted, enough = min(leastPrecision+max(math.Log2(s.traces[0].Size), 0), largeResultPrecision), freePrecision
 		}
 		if s.bootstraps && o.Precision == 0 { // no scale makes up for the error of a bootstrap
 			bootstrapError := deviations * s.gains[noisemodel.Bootstrapping] * noisemodel.BootstrapDeviation(s.peaks[[2]int{0, 1}].bits+3, 0)
