@@ -54,8 +54,6 @@ func ValueOf(c *lwe.Ciphertext) Value {
 	return None
 }
 
-var ops = map[lwe.Kind]Op{lwe.Add: Add, lwe.Sub: Sub, lwe.Mul: Mul, lwe.AddPlain: AddPlain, lwe.SubPlain: SubPlain, lwe.MulPlain: MulPlain}
-
 // Apply records a step, and returns its Value.
 func (r *Recorder) Apply(s *lwe.Step) (any, error) {
 	r.Origin = Origin{s.Op, s.Of}
@@ -66,9 +64,9 @@ func (r *Recorder) Apply(s *lwe.Step) (any, error) {
 	case lwe.Trivial:
 		v = r.Trivial(r.plaintext(s.Plain), s.Out.Level, float64(s.Out.LogScale))
 	case lwe.Add, lwe.Sub, lwe.Mul:
-		v = r.Binary(ops[s.Kind], ValueOf(s.A), ValueOf(s.B))
+		v = r.Binary(s.Kind, ValueOf(s.A), ValueOf(s.B))
 	case lwe.AddPlain, lwe.SubPlain, lwe.MulPlain:
-		v = r.Plain(ops[s.Kind], ValueOf(s.A), r.plaintext(s.Plain), float64(s.Plain.Factor))
+		v = r.Plain(s.Kind, ValueOf(s.A), r.plaintext(s.Plain), float64(s.Plain.Factor))
 	case lwe.Negate:
 		v = r.Negate(ValueOf(s.A))
 	case lwe.Relinearize:

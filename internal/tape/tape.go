@@ -16,24 +16,24 @@ import (
 )
 
 // Op is the kind of an entry.
-type Op uint8
+type Op = lwe.Kind
 
-// The operations.
+// The kinds that a tape holds.
 const (
-	Encrypt Op = iota
-	Trivial    // a plaintext as a ciphertext with no mask
-	Add
-	Sub
-	Negate
-	AddPlain
-	SubPlain
-	MulPlain
-	Mul
-	Relinearize
-	Rotate
-	Rescale
-	Drop // to a lower level, at the same nominal scale
-	Bootstrap
+	Encrypt     = lwe.Encrypt
+	Trivial     = lwe.Trivial
+	Add         = lwe.Add
+	Sub         = lwe.Sub
+	Negate      = lwe.Negate
+	AddPlain    = lwe.AddPlain
+	SubPlain    = lwe.SubPlain
+	MulPlain    = lwe.MulPlain
+	Mul         = lwe.Mul
+	Relinearize = lwe.Relinearize
+	Rotate      = lwe.Rotate
+	Rescale     = lwe.Rescale
+	Drop        = lwe.Drop
+	Bootstrap   = lwe.Bootstrap
 )
 
 // Value is a ciphertext: the index of the entry that gives it.

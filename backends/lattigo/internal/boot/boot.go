@@ -171,7 +171,7 @@ func (c *Circuit) Generate(ctx context.Context, client *rlwekit.Client, progress
 func (b *Bootstrapper) Refresh(ctx context.Context, ct *rlwe.Ciphertext, gain float64) (*rlwe.Ciphertext, error) {
 	e := *b.evaluator
 	whole := e.BootstrappingParameters
-	e.Evaluator = e.Evaluator.WithKey(cancellingKeys{ctx, e.MemEvaluationKeySet})
+	e.Evaluator = e.WithKey(cancellingKeys{ctx, e.MemEvaluationKeySet})
 	e.DFTEvaluator = dft.NewEvaluator(whole, e.Evaluator)
 	e.Mod1Evaluator = mod1.NewEvaluator(e.Evaluator, polynomial.NewEvaluator(whole, e.Evaluator), e.Mod1Parameters)
 
