@@ -2,8 +2,10 @@ package noisemodel
 
 import (
 	"math"
+	"slices"
 
 	"fhelab/compiler/dialect/lwe"
+	"fhelab/compiler/dialect/mgmt"
 )
 
 // Noise of BGV and BFV is followed in the canonical embedding, where a product is slot by slot.
@@ -133,17 +135,15 @@ func (m *Integer) Excess(n Noise) float64 {
 	return max(m.Bits(n)-m.Bits(m.rounding), n.exponent-m.rounding.exponent+math.Log2(n.sizes[top]/m.rounding.sizes[top]))
 }
 
+// Switched reports whether a modulus switch lies above a level. Until one does, all BGV scales are 1.
+func (r Ring) Switched(level int) bool {
+	return slices.ContainsFunc(r.Levels[level+1:], func(primes []float64) bool { return len(primes) > 0 })
+}
+
 // Adjusts reports whether a BGV drop from one level to another, which in this ring has no primes to
 // forget, must multiply instead to reach the lower level's scale.
 func (r Ring) Adjusts(from, to int) bool {
-	above := false
-	for l, primes := range r.Levels {
-		if len(primes) > 0 && to < l && l <= from {
-			return false
-		}
-		above = above || len(primes) > 0 && l > from
-	}
-	return above
+	return r.Switched(from) && !Ring{Levels: r.Levels[:from+1]}.Switched(to)
 }
 
 // Next gives the noise of a step, from that of the earlier ones.
@@ -169,7 +169,9 @@ func (m *Integer) Next(t *Trace, i int, noises []Noise) Noise {
 	case lwe.MulPlain:
 		if s.Plain.IsScalar() {
 			return a.times(math.Abs(float64(lwe.Centre(s.Plain.Ints[0], uint64(m.t))))).sum(flat(m.n()), true)
-		} else if s.Op != nil && s.Op.Name() == "mgmt.adjust_scale" || isConstantOne(s) {
+		} else if adjusts := s.Op != nil && s.Op.Def == mgmt.AdjustScale; adjusts && !m.Switched(s.Level) {
+			return a
+		} else if adjusts || isConstantOne(s) {
 			return a.times(m.t / 2)
 		}
 		return a.product(m.vector)

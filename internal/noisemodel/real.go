@@ -202,7 +202,7 @@ func (m *simulation) deviationAt(lanes []float64, slot int) (power float64) {
 
 // lanesFor takes more lanes where they cost little.
 func (t *Trace) lanesFor(least, most int) int {
-	return min(max((1<<21)/(len(t.Steps)*t.Slots+1), least), most)
+	return min(max((1<<19)/(len(t.Steps)*t.Slots+1), least), most)
 }
 
 // unitDeviation is the error of a slot for each unit of deviation in the coefficients. A repeated

@@ -108,6 +108,9 @@ func annotateRanges(c *pass.Context, m *ir.Module, _ pass.NoOptions) error {
 func predictions(c *pass.Context, m *ir.Module) (all []*noise.Prediction, err error) {
 	samplers, err := ranges.Samplers(m, c.Inputs)
 	for _, s := range samplers {
+		if bare.ClientRole(s.Entry.Func) != nil {
+			continue
+		}
 		p, err := noise.Predict(c, m, fn.Name(s.Entry.Func), s.Given)
 		if err != nil {
 			return nil, err

@@ -55,7 +55,8 @@ func (l *load) cost(logN int, counts []int, special int) (cost float64) {
 		if l.bfv {
 			perProduct = 16
 		}
-		cost += at.switches*(1.3*digits+2)*(primes+k) + (at.products*perProduct+at.light*0.15)*primes
+		conversion := (k - 1) / 14 // of each residue that a digit is extended by
+		cost += at.switches*(1.3*digits+2+(digits+2)*conversion)*(primes+k) + (at.products*perProduct+at.light*0.15)*primes
 	}
 	const tolerableKeyBytes = 2 << 30
 	return cost * max(1, float64(int64(l.keys)*rlweparams.SwitchingKeyBytes(logN, int(primes), special))/tolerableKeyBytes)

@@ -127,6 +127,15 @@ func (j *job) prepare() error {
 	if j.facts.Top > 1000 {
 		return first.Errorf("has a value at level %d, and no ring holds so many", j.facts.Top)
 	}
+	for _, f := range j.functions {
+		for op := range f.Walk() {
+			for _, v := range slices.Concat(op.Operands(), op.Results) {
+				if info, _ := j.facts.Of(v); info.Level < 0 || info.Level > j.facts.Top {
+					return pass.TooEarly(op, "goes below level 0", "secret-insert-mgmt-"+j.scheme.Lower())
+				}
+			}
+		}
+	}
 	j.slots = bare.Slots(j.module, j.facts, j.MinSlots)
 	largest := rlweparams.MaxLogN
 	if j.given != nil {
@@ -250,9 +259,6 @@ func (j *job) noRoom(t *noisemodel.Trace, hint string) error {
 
 // relevel changes the mgmt ops for a modulus in which each level has so many primes.
 func (j *job) relevel(counts []int) {
-	if !slices.ContainsFunc(counts, func(n int) bool { return n != 1 }) {
-		return
-	}
 	shape, levels, total := noisemodel.Ring{}, make([]int, len(counts)), 0
 	for l, n := range counts {
 		total += n
@@ -280,10 +286,13 @@ func (j *job) relevel(counts []int) {
 			switch op.Def {
 			case mgmt.Init, mgmt.Bootstrap, secret.Conceal:
 				op.SetAttr(mgmt.AttrName, moved(op.Result()))
-			case mgmt.ModReduce, mgmt.LevelReduce, mgmt.ToLowest:
+			case mgmt.ModReduce, mgmt.LevelReduce, mgmt.ToLowest, mgmt.AdjustScale:
 				from, _ := j.facts.Of(op.Operand(0))
 				to, _ := j.facts.Of(op.Result())
-				changes = append(changes, change{op, from.Level, to.Level})
+				needless := op.Def == mgmt.AdjustScale && j.scheme != lwe.CKKS && !shape.Switched(to.Level)
+				if needless || levels[from.Level]-levels[to.Level] != from.Level-to.Level {
+					changes = append(changes, change{op, from.Level, to.Level})
+				}
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package params
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"math/bits"
 	"slices"
@@ -90,12 +91,19 @@ func (o integerOptions) choose(j *job) (*choice, error) {
 	for _, logN := range j.rings() {
 		if best := s.search(logN); best != nil {
 			j.explainRing(&best.params, s.load)
-			j.because("Q", "each modulus switch drops enough bits to bring the noise back to a rounding's, and %d prime(s) hold the last %.0f bits; "+
-				"%d of %d switches cost more than they saved, and are left out", best.counts[0], best.last, count(best.counts, 0), j.facts.Top)
+			j.because("Q", "%s for the %.0f bits of noise at the end, and %s that each bring the noise back to a rounding's",
+				plural(best.counts[0], "prime"), best.last, plural(j.facts.Top-count(best.counts, 0), "modulus switch"))
 			return &best.choice, nil
 		}
 	}
 	return nil, j.noRoom(s.traces[0], "lower the depth or plaintext-modulus, or use --mlir-to-cggi, which bootstraps")
+}
+
+func plural(n int, noun string) string {
+	if n != 1 {
+		noun += map[bool]string{true: "es", false: "s"}[strings.HasSuffix(noun, "ch")]
+	}
+	return fmt.Sprint(n, " ", noun)
 }
 
 func count(list []int, value int) (n int) {

@@ -81,7 +81,7 @@ func (o realOptions) choose(j *job) (*choice, error) {
 		j.reasons = j.reasons[:len(j.reasons)-1]
 		j.because("scale", "given by scaling-mod-bits; the results' error is near 2^-%.0f of their size", best.precision)
 	}
-	j.because("Q", "one prime near the scale for each of %d rescales, and %d for the results at their scale", j.facts.Top, best.counts[0])
+	j.because("Q", "%s for the results at their scale, and %s near the scale to rescale by", plural(best.counts[0], "prime"), plural(j.facts.Top, "prime"))
 	if wanted := cmp.Or(o.Precision, leastPrecision); best.precision < float64(wanted)-1 {
 		diag.Noticef(j, "the results may be good to only %.0f bits of their size, not %d", max(best.precision, 0), wanted)
 	}

@@ -74,10 +74,17 @@ type lowerer struct {
 	// unsigned holds the arguments that are only ever widened with zeros.
 	unsigned map[*ir.Value]bool
 	old      []*ir.Op
+	client   bool // the function is one that the client runs
 }
 
 func lower(c *pass.Context, m *ir.Module, name string, isReal bool, o Options) error {
 	functions, err := bare.Functions(m)
+	for _, f := range fn.All(m) {
+		if t := fn.Type(f); bare.ClientRole(f) != nil && slices.ContainsFunc(slices.Concat(t.Inputs(), t.Results()), secret.Is) {
+			matchServer(f)
+			functions = append(functions, f)
+		}
+	}
 	if err != nil || len(functions) == 0 {
 		return err
 	}
@@ -116,6 +123,7 @@ func lower(c *pass.Context, m *ir.Module, name string, isReal bool, o Options) e
 func (l *lowerer) function(f *ir.Op) error {
 	var unsigned []int
 	args, types := f.Body().Args, map[*ir.Value]*ir.Type{}
+	l.client = bare.ClientRole(f) != nil
 	for i, arg := range args {
 		if info, ok := l.facts.Of(arg); ok {
 			width := widthOf(arg)
@@ -189,6 +197,11 @@ func (l *lowerer) block(block *ir.Block, types map[*ir.Value]*ir.Type) {
 		l.Poll()
 		switch givesSecret := slices.ContainsFunc(op.Results, l.facts.IsSecret); {
 		case op.Def.Has(ir.Terminator):
+		case l.client && op.Def == secret.Reveal && l.facts.IsSecret(op.Operand(0)):
+			l.decrypt(op)
+		case l.client && op.Def == secret.Conceal && !l.facts.IsSecret(op.Operand(0)):
+			info, _ := l.facts.Of(op.Result())
+			l.lowered[op.Result()], l.old = l.encrypt(op, info.State), append(l.old, op)
 		case bare.Chooses(op) && !slices.ContainsFunc(bare.Controls(op), l.facts.IsSecret):
 			l.choice(op, types)
 		case slices.ContainsFunc(op.Operands(), l.facts.IsSecret) || givesSecret && len(op.Regions) > 0:

@@ -30,11 +30,15 @@ func (l *lowerer) encode(user *ir.Op, v *ir.Value, factor int) *ir.Value {
 			l.plain[factor] = l.params.Plaintext(factor)
 		}
 		t := l.plain[factor]
-		space := t.Body().Nested("plaintext_space")
-		l.encoded[key] = ir.Before(user.AncestorIn(v.Block())).From(user).Op(lwe.RLWEEncode, []*ir.Value{v}, []*ir.Type{t},
-			ir.Named("encoding", space.Get("encoding")), ir.Named("ring", space.Get("ring"))).Result()
+		l.encoded[key] = ir.Before(user.AncestorIn(v.Block())).From(user).Op(lwe.RLWEEncode, []*ir.Value{v}, []*ir.Type{t}, coding(t)...).Result()
 	}
 	return l.encoded[key]
+}
+
+// coding gives the attributes of an op that encodes into a plaintext type, or decodes from it.
+func coding(t *ir.Type) []ir.NamedAttr {
+	space := t.Body().Nested("plaintext_space")
+	return []ir.NamedAttr{ir.Named("encoding", space.Get("encoding")), ir.Named("ring", space.Get("ring"))}
 }
 
 func (l *lowerer) trivial(b *ir.Builder, at *ir.Op, v *ir.Value, s lwe.State) cipher {

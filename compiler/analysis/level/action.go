@@ -6,6 +6,7 @@ import (
 	"fhelab/compiler/dialect/arith"
 	"fhelab/compiler/dialect/lwe"
 	"fhelab/compiler/dialect/mgmt"
+	"fhelab/compiler/dialect/secret"
 	"fhelab/compiler/dialect/tensor"
 	"fhelab/compiler/dialect/tensorext"
 	"fhelab/compiler/ir"
@@ -25,7 +26,7 @@ var (
 	withSecret = map[*ir.Def]lwe.Kind{arith.AddI: lwe.Add, arith.AddF: lwe.Add, arith.SubI: lwe.Sub, arith.SubF: lwe.Sub, arith.MulI: lwe.Mul, arith.MulF: lwe.Mul}
 	withPublic = map[lwe.Kind]lwe.Kind{lwe.Add: lwe.AddPlain, lwe.Sub: lwe.SubPlain, lwe.Mul: lwe.MulPlain}
 	upkeep     = map[*ir.Def]lwe.Kind{mgmt.ModReduce: lwe.Rescale, mgmt.LevelReduce: lwe.Drop, mgmt.ToLowest: lwe.Drop, mgmt.AdjustScale: lwe.MulPlain,
-		mgmt.Relinearize: lwe.Relinearize, mgmt.Bootstrap: lwe.Bootstrap, mgmt.Init: lwe.Other}
+		mgmt.Relinearize: lwe.Relinearize, mgmt.Bootstrap: lwe.Bootstrap, mgmt.Init: lwe.Other, secret.Conceal: lwe.Other}
 )
 
 // ActionOf describes an op with a secret operand. It reports false for one that no scheme can do.

@@ -78,7 +78,8 @@ func analyze(m *ir.Module, params *lwe.Params, fresh int) *Facts {
 func (f *Facts) start(attrs ir.DictAttr) Info {
 	stated := mgmt.State.Match(attrs.Get(mgmt.AttrName))
 	f.guessed = f.guessed || stated == nil
-	return Info{State: lwe.State{Level: int(stated.IntOr("level", int64(f.fresh))), Size: 2, LogScale: f.scale(attrs)}}
+	size := int(min(max(stated.IntOr("dimension", 2), 2), 3))
+	return Info{State: lwe.State{Level: int(stated.IntOr("level", int64(f.fresh))), Size: size, LogScale: f.scale(attrs)}}
 }
 
 // scale gives the scale that attributes state, or the default one.
@@ -138,7 +139,7 @@ func (f *Facts) block(block *ir.Block) {
 					f.set(result, f.start(secret.ResultAttrs(op, i)))
 				}
 			}
-		case op.Def == secret.Conceal || op.Def == mgmt.Init && !f.IsSecret(op.Operand(0)) && standsForCiphertext(op.Result()):
+		case (op.Def == secret.Conceal || op.Def == mgmt.Init && standsForCiphertext(op.Result())) && !f.IsSecret(op.Operand(0)):
 			f.set(op.Result(), f.start(op.Attrs))
 		case op.Def != secret.Reveal:
 			f.op(op)
@@ -150,7 +151,7 @@ func (f *Facts) block(block *ir.Block) {
 func standsForCiphertext(v *ir.Value) bool {
 	for use := range v.Uses() {
 		_, isLoop := loops.Of(use.Op)
-		if isLoop || use.Op.Def.Has(ir.Terminator) || use.Op.Def == arith.Select || use.Op.Def.Dialect() == "mgmt" {
+		if isLoop || use.Op.Def.Has(ir.Terminator) || use.Op.Def == secret.Conceal || use.Op.Def == arith.Select || use.Op.Def.Dialect() == "mgmt" {
 			return true
 		}
 	}

@@ -117,7 +117,7 @@ func (r *Run) advance(s *Step, want State) {
 	}
 	switch s.Kind {
 	case Encrypt, Trivial:
-		if *out = (State{want.Level, 2, want.LogScale}); out.LogScale == 0 {
+		if *out = (State{want.Level, max(want.Size, 2), want.LogScale}); out.LogScale == 0 {
 			out.LogScale = p.LogScale
 		}
 	case Add, Sub:

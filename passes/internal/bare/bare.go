@@ -6,6 +6,7 @@ package bare
 import (
 	"math/bits"
 	"slices"
+	"strings"
 
 	"fhelab/compiler/analysis/level"
 	"fhelab/compiler/analysis/secretness"
@@ -20,7 +21,19 @@ import (
 	"fhelab/compiler/pass"
 )
 
-// Functions lists the functions that take or give secrets.
+// ClientRole gives the attribute by which HEIR marks a function that the client runs to encrypt or
+// decrypt, with the keys func_name and index, or nil.
+func ClientRole(f *ir.Op) ir.DictAttr {
+	for _, name := range []string{"client.enc_func", "client.dec_func", "heir.interface"} {
+		role, _ := f.Attr(name).(ir.DictAttr)
+		if roles := role.Get("roles"); role != nil && (roles == nil && name != "heir.interface" || roles != nil && strings.Contains(ir.Text(roles), "crypt")) {
+			return role
+		}
+	}
+	return nil
+}
+
+// Functions lists the server's functions that take or give secrets.
 func Functions(m *ir.Module) (functions []*ir.Op, err error) {
 	for _, f := range fn.All(m) {
 		t := fn.Type(f)
@@ -29,7 +42,7 @@ func Functions(m *ir.Module) (functions []*ir.Op, err error) {
 				return nil, pass.TooEarly(f, "has secret arguments, but no secret.generic yet", "wrap-generic")
 			}
 		}
-		if slices.ContainsFunc(slices.Concat(t.Inputs(), t.Results()), secret.Is) {
+		if slices.ContainsFunc(slices.Concat(t.Inputs(), t.Results()), secret.Is) && ClientRole(f) == nil {
 			functions = append(functions, f)
 		}
 	}
