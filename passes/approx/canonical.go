@@ -2,16 +2,12 @@ package approx
 
 import (
 	"slices"
-	"strings"
 
 	"fhelab/compiler/analysis/secretness"
 	"fhelab/compiler/dialect/arith"
 	"fhelab/compiler/dialect/linalg"
 	mathops "fhelab/compiler/dialect/math"
-	"fhelab/compiler/dialect/mathext"
-	"fhelab/compiler/dialect/tensor"
 	"fhelab/compiler/ir"
-	"fhelab/compiler/num"
 	"fhelab/compiler/pass"
 	"fhelab/compiler/rewrite"
 )
@@ -20,7 +16,9 @@ var _ = pass.Define(pass.Info{
 	Name: "activation-canonicalizations",
 	Doc: `Rewrites functions of several real secrets as sums and products of functions of one, which can be approximated.
 max(x, y) becomes y + max(x - y, 0), x / y becomes x * (1 / y), a comparison that of a difference with zero,
-and a selection by it a product. Max pooling and other such reductions become trees, and softmax is expanded.`,
+and a selection by it a product. Elementwise linalg ops become ops on tensors, so that an activation spread
+over several is one function. Max pooling and other such reductions become trees. A softmax, also one that is
+written out, does without subtracting its largest element.`,
 	Example: `func.func @f(%x: f32 {secret.secret}, %y: f32 {secret.secret}) -> f32 {
   %larger = arith.maximumf %x, %y : f32
   return %larger : f32
@@ -28,20 +26,22 @@ and a selection by it a product. Max pooling and other such reductions become tr
 }, pass.NoOptions{}, canonicalize)
 
 func canonicalize(c *pass.Context, m *ir.Module, _ pass.NoOptions) error {
-	real := func(v *ir.Value) bool { return v.Type.Elem().IsFloat() }
-	suspect := false
-	for op := range m.Top.Walk() {
-		named := op.Def.Dialect() == "linalg" && len(op.Regions) == 0
-		suspect = suspect || slices.ContainsFunc(op.Operands(), real) && (named || op.Def.Dialect() == "math_ext" || op.Def.Has(ir.Elementwise) && !isPolynomial(op))
-	}
-	if !suspect {
+	if !hasRoughOps(m) {
 		return nil
 	}
-	facts := secretness.Analyze(m)
-	for op := range m.Top.Walk() {
-		if c.Poll(); len(op.Results) == 1 && facts.Of(op.Result()) && real(op.Result()) && op.Result().Type.IsStatic() {
-			expand(op)
+	// Each step makes ops that the next must know to be secret.
+	for _, step := range []func(*ir.Op){lift, func(op *ir.Op) {
+		if op.Def == mathops.Exp {
+			dropShift(op)
 		}
+	}, expand} {
+		facts := secretness.Analyze(m)
+		for op := range m.Top.Walk() {
+			if c.Poll(); len(op.Results) > 0 && facts.Of(op.Result()) && op.Result().Type.IsStatic() && op.Used() && slices.ContainsFunc(op.Operands(), isReal) {
+				step(op)
+			}
+		}
+		rewrite.EraseDead(m.Top)
 	}
 	// A rewrite can call for another: a selection's of its comparison, and that of the difference.
 	for changed := true; changed; {
@@ -157,120 +157,17 @@ func leaky(selection *ir.Op) (x, slope *ir.Value) {
 	return nil, nil
 }
 
-// expand brings the ops that a structured op hides, and that are no polynomials, into the open.
-func expand(op *ir.Op) {
-	b := ir.Before(op)
-	if strings.HasSuffix(op.Name(), ".softmax") {
-		op.Replace(softmax(b, op))
-		return
-	}
-	s, ok := linalg.View(op)
-	if !ok || slices.Contains(s.Ranges, ir.Dynamic) {
-		return
-	}
-	body, rough := s.Block(), false
-	for inner := range body.Ops() {
-		rough = rough || inner.Def.Has(ir.Elementwise) && !isPolynomial(inner)
-	}
-	if last := body.Last().Operand(0).Op(); isExtreme(last) && slices.Contains(s.Reduction, true) && len(body.Args) == op.NumOperands() {
-		if at := slices.Index(last.Operands(), body.Args[len(s.Inputs)]); at >= 0 {
-			if input := slices.Index(body.Args[:len(s.Inputs)], last.Operand(1-at)); input >= 0 && !slices.Contains(s.Ranges, 0) {
-				if tree := tournament(b, s, input, last.Def); tree != nil {
-					op.Replace(tree)
-					return
-				}
-			}
+func isReal(v *ir.Value) bool { return v.Type.Elem().IsFloat() }
+
+// hasRoughOps reports whether anything, secret or not, computes on reals what is no polynomial.
+func hasRoughOps(m *ir.Module) bool {
+	for op := range m.Top.Walk() {
+		if !slices.ContainsFunc(op.Operands(), isReal) {
+			continue
+		}
+		if s, ok := linalg.View(op); ok && isRough(s.Block()) || isSoftmax(op) || op.Def.Has(ir.Elementwise) && !isPolynomial(op) {
+			return true
 		}
 	}
-	if rough && len(op.Regions) == 0 {
-		generic := linalg.NewGeneric(b, s.Inputs, s.Outputs, s.Maps, func(b *ir.Builder, elements []*ir.Value) []*ir.Value { return s.Body(b, elements, nil) })
-		copyHints(op, generic)
-		op.Replace(generic.Result())
-	} else if rough {
-		mergeTwinInputs(s)
-	}
-}
-
-func copyHints(from, to *ir.Op) {
-	for _, name := range []string{"domain_lower", "domain_upper", "degree"} {
-		to.SetAttr(name, from.Attr(name))
-	}
-}
-
-// mergeTwinInputs makes a body read one argument where two are the same element.
-func mergeTwinInputs(s linalg.Structured) {
-	for i, input := range s.Inputs {
-		for j := range i {
-			if s.Inputs[j] == input && ir.Equal(s.Maps[i], s.Maps[j]) {
-				s.Op.Body().Args[i].ReplaceUses(s.Op.Body().Args[j])
-			}
-		}
-	}
-}
-
-func copied(b *ir.Builder, v *ir.Value, to *ir.Type, from, into *ir.AffineMap) *ir.Value {
-	return linalg.NewGeneric(b, []*ir.Value{v}, []*ir.Value{arith.Number(b, to, 0)}, []*ir.AffineMap{from, into},
-		func(_ *ir.Builder, elements []*ir.Value) []*ir.Value { return elements[:1] }).Result()
-}
-
-// tournament reduces by maxima or minima of one half of the candidates with the other, so that each
-// round is one approximation. It gives nil unless the output lists the other loops in order.
-func tournament(b *ir.Builder, s linalg.Structured, input int, def *ir.Def) *ir.Value {
-	var reduced, kept, shape []int
-	for loop, reduces := range s.Reduction {
-		if reduces {
-			reduced, shape = append(reduced, loop), append(shape, s.Ranges[loop])
-		} else {
-			kept = append(kept, loop)
-		}
-	}
-	start, loops := s.Outputs[0], len(s.Ranges)
-	if !ir.Equal(s.Maps[len(s.Inputs)], linalg.AxesMap(loops, kept...)) {
-		return nil
-	}
-	count, lanes := num.Count(shape), start.Type.Len()
-	all := copied(b, s.Inputs[input], start.Type.WithShape(append(shape, start.Type.Shape()...)), s.Maps[input], linalg.AxesMap(loops, append(reduced, kept...)...))
-	all = tensor.NewReshape(b, all, count, lanes)
-	round := func(x, y *ir.Value) *ir.Value {
-		winners := b.Value(def, x.Type, x, y)
-		copyHints(s.Op, winners.Op())
-		return winners
-	}
-	for ; count > 1; count = (count + 1) / 2 {
-		half := (count + 1) / 2
-		part := func(first int) *ir.Value {
-			return tensor.NewExtractSlice(b, all, tensor.Block(tensor.Statics(first, 0), half, lanes), []int{half, lanes})
-		}
-		all = round(part(0), part(count-half))
-	}
-	all = tensor.NewReshape(b, all, start.Type.Shape()...)
-	floor, _ := scalarOf(start).(float64)
-	if def == arith.MinimumF || def == arith.MinNumF {
-		floor = -floor
-	}
-	if floor <= -65504 { // the lowest number of some float type, which stands for minus infinity
-		return all
-	}
-	return round(all, start)
-}
-
-// softmax does not subtract the largest element, as it would in the clear: that costs far more
-// levels than an exponential on a wider domain.
-func softmax(b *ir.Builder, op *ir.Op) *ir.Value {
-	x, t := op.Operand(0), op.Operand(0).Type
-	axis := mathext.SoftmaxAxis(op)
-	var others []int
-	for loop := range t.Rank() {
-		if loop != axis {
-			others = append(others, loop)
-		}
-	}
-	all, rest, rows := ir.IdentityMap(t.Rank()), linalg.AxesMap(t.Rank(), others...), t.WithShape(slices.Delete(slices.Clone(t.Shape()), axis, axis+1))
-	powers := b.Value(mathops.Exp, t, x)
-	copyHints(op, powers.Op())
-	sums := linalg.NewGeneric(b, []*ir.Value{powers}, []*ir.Value{arith.Number(b, rows, 0)}, []*ir.AffineMap{all, rest},
-		func(b *ir.Builder, elements []*ir.Value) []*ir.Value {
-			return []*ir.Value{arith.Add(b, elements[1], elements[0])}
-		}).Result()
-	return arith.Mul(b, powers, copied(b, b.Value(arith.DivF, rows, arith.Number(b, rows, 1), sums), t, rest, all))
+	return false
 }

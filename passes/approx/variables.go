@@ -67,11 +67,16 @@ func scalarOf(v *ir.Value) any {
 	op := v.Op()
 	switch {
 	case op == nil:
+		if v.Block().Parent() == nil {
+			return nil
+		}
 		if s, ok := linalg.View(v.Block().Parent()); ok && v.Index() < len(s.Inputs) {
 			return scalarOf(s.Inputs[v.Index()])
 		}
 	case op.Def == linalg.Fill && op.Operand(0).Type == v.Type.Elem() || op.Def == tensor.Splat:
 		return scalarOf(op.Operand(0))
+	case op.Def == linalg.Generic && len(op.Results) == 1 && op.NumOperands() == 1 && op.Body().Last().Operand(0).Constant() != nil:
+		return op.Body().Last().Operand(0).Constant()
 	case op.Def == arith.NegF || op.Def == arith.ExtF || op.Def == arith.TruncF:
 		if x, ok := scalarOf(op.Operand(0)).(float64); ok && op.Def == arith.NegF {
 			return -x
@@ -147,7 +152,7 @@ func (v *variables) siteOf(result *ir.Value) *site {
 	}
 	visit(result)
 	s.culprit = s.ops[slices.IndexFunc(s.ops, func(op *ir.Op) bool { return !isPolynomial(op) })]
-	if _, stated := s.stated(); stated && root.Op() == nil {
+	if _, stated := s.stated(); stated {
 		return s
 	}
 	open := map[*ir.Value]bool{result: true}

@@ -15,6 +15,7 @@ import (
 	"fhelab/compiler/ir"
 	"fhelab/compiler/pass"
 	"fhelab/compiler/rewrite"
+	"fhelab/passes/general"
 	"fhelab/passes/packing/internal/layout"
 	"fhelab/passes/packing/internal/trace"
 )
@@ -45,6 +46,12 @@ func pack(c *pass.Context, m *ir.Module, o options) error {
 	}
 	entries, err := entryFunctions(m, o.Entry)
 	if err != nil {
+		return err
+	}
+	// A function that stays in the clear cannot call one whose type is about to change.
+	if err := general.InlineCalls(c, m, func(call, callee *ir.Op) bool {
+		return slices.Contains(entries, callee) && !slices.Contains(entries, fn.Around(call))
+	}); err != nil {
 		return err
 	}
 	ranges.KeepDomains(m)

@@ -128,7 +128,7 @@ const junkProducts = 2
 func (p *Plan) lookAhead() {
 	for _, n := range slices.Backward(p.order) {
 		use := p.uses[n]
-		use.clean = n.Pinned || n.Exact || n.Elem.IsFloat() && use.ahead > junkProducts
+		use.clean = n.Pinned || n.Exact || n.Feeds != nil && n.Elem.IsFloat() && use.ahead > junkProducts
 		ahead := use.ahead
 		if n.Kind == graph.Product {
 			ahead++
