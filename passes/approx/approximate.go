@@ -29,7 +29,7 @@ var _ = pass.Define(pass.Info{
 Neighbouring elementwise ops, such as the four of a sigmoid, make one function. Its domain is the op's
 domain_lower and domain_upper, or else the range that its argument takes, with a margin. The degree is the
 op's degree attribute, or else the least that reaches the precision; where none up to 127 does, as for ReLU, it is 63.
-A notice gives the degree and the largest error. A run that leaves the domain fails once the program is lowered.`,
+A notice gives the degree and the largest error. A run that leaves the domain fails, and names the op.`,
 	Example: `func.func @f(%x: f32 {secret.secret}) -> f32 {
   %y = math.exp %x {domain_lower = -1.0, domain_upper = 1.0, degree = 3} : f32
   return %y : f32
