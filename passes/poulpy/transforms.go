@@ -196,4 +196,6 @@ func matrixAttrs(terms []term) []ir.NamedAttr {
 		ir.Named("babySteps", ir.IntArray(ir.I64, babies)), ir.Named("giantSteps", ir.IntArray(ir.I64, giants))}
 }
 
-func diagonalsOf(transform *ir.Op) *num.Tensor { return transform.Attr("diagonals").(*ir.DenseAttr).Tensor }
+func diagonalsOf(transform *ir.Op) *num.Tensor {
+	return transform.Attr("diagonals").(*ir.DenseAttr).Tensor
+}
