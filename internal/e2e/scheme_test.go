@@ -202,6 +202,44 @@ func TestPredictionHoldsForRepeatedSquares(t *testing.T) {
 	checkSchemeLevel(t, squarings("i16", 2), "[[1, -2, 3, 9]]", schemeSteps("bgv", "", "noise-model=worst-case"), true)
 }
 
+// Seven trips of Newton's iteration spend 14 levels, so six between bootstraps need two of them.
+func TestALongLoopTakesNoSpareBootstrap(t *testing.T) {
+	const newton = `func.func @f(%x: tensor<2xf32> {secret.secret}) -> tensor<2xf32> {
+  %guess = arith.constant dense<0.75> : tensor<2xf32>
+  %two = arith.constant dense<2.0> : tensor<2xf32>
+  %y = affine.for %i = 0 to 7 iter_args(%g = %guess) -> tensor<2xf32> {
+    %xg = arith.mulf %x, %g : tensor<2xf32>
+    %e = arith.subf %two, %xg : tensor<2xf32>
+    %n = arith.mulf %g, %e : tensor<2xf32>
+    affine.yield %n : tensor<2xf32>
+  }
+  return %y : tensor<2xf32>
+}`
+	m := checkSchemeLevel(t, newton, "[[1.25, 2]]", schemeSteps("ckks", "level-budget=6", ""), false)
+	if stats := golden.Expect(t, m, "[[1.25, 2]]", "[[0.8, 0.5]]", 1e-6); stats.Bootstraps != 2 {
+		t.Errorf("%d bootstraps", stats.Bootstraps)
+	}
+}
+
+// The first element of the result is tiny. The precision is relative to the largest.
+func TestPrecisionCountsEverySlotOfTheResult(t *testing.T) {
+	const text = `func.func @f(%x: tensor<7xf32> {secret.secret}, %y: tensor<7xf32> {secret.secret}) -> tensor<7xf32> {
+  %two = arith.constant 2 : index
+  %xy = arith.mulf %x, %y : tensor<7xf32>
+  %r = tensor_ext.rotate %xy, %two : tensor<7xf32>, index
+  return %r : tensor<7xf32>
+}`
+	const args = "[[1, 1, 0.001, 1, 1, 1, 1], [0.5, 1, 0.001, -1, 1, 1, 1]]"
+	m := checkSchemeLevel(t, text, args, []string{"--mlir-to-ckks=precision=15"}, true)
+	predicted, err := noise.Predict(t.Context(), m, "", golden.Args(t, m, args))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if bits := predicted.Rows[len(predicted.Rows)-1].Bits; bits > -12 || bits < -20 {
+		t.Errorf("the result's error is bounded by 2^%.1f, where 2^-15 was asked for", bits)
+	}
+}
+
 func TestOverflowsNameTheirOp(t *testing.T) {
 	const chain = `func.func @f(%x: tensor<4xT> {secret.secret}) -> tensor<4xT> {
   %a = arith.add? %x, %x : tensor<4xT>

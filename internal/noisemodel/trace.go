@@ -137,7 +137,11 @@ func (t *Trace) findReadSlots(machine *interp.Machine, entry eval.Entry, results
 	}
 	_, _ = t.Decrypt(ciphertexts) // it cannot fail
 	t.read = make([][]int, len(ciphertexts))
-	lifted, _ := boundary.Lift(machine, entry.Func, entry.Stages, results)
+	stages := slices.Clone(entry.Stages)
+	for i := range stages {
+		stages[i].From, stages[i].To = unrounded(stages[i].From), unrounded(stages[i].To)
+	}
+	lifted, _ := boundary.Lift(machine, entry.Func, stages, results)
 	for _, value := range lifted {
 		tensor, ok := value.(*num.Tensor)
 		if !ok {
@@ -158,6 +162,17 @@ func (t *Trace) findReadSlots(machine *interp.Machine, entry eval.Entry, results
 			t.Size = max(t.Size, math.Abs(c.Reals[slot]))
 		}
 	}
+}
+
+// unrounded gives a function's type with f64 for each float result, which holds any slot's number.
+func unrounded(function *ir.Type) *ir.Type {
+	results := slices.Clone(function.Results())
+	for i, t := range results {
+		if t = t.Stored(); t.Elem().IsFloat() {
+			results[i] = t.WithElem(ir.F64)
+		}
+	}
+	return ir.FunctionType(function.Inputs(), results)
 }
 
 // earlyRun gives the ops on secrets the meanings that they will have once they are lowered.

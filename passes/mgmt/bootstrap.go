@@ -5,6 +5,7 @@ import (
 
 	"fhelab/compiler/dialect/lwe"
 	"fhelab/compiler/ir"
+	"fhelab/compiler/loops"
 	"fhelab/internal/rlweparams"
 	"fhelab/passes/internal/bare"
 )
@@ -54,23 +55,62 @@ func (p *planner) refreshIfSpent(v *ir.Value) {
 	}
 }
 
+// refreshLoopResults bootstraps what a loop with bootstraps gives, if the levels that it has left do
+// not last for all that follows. The cuts behind the loop then do not depend on those before it.
+func (p *planner) refreshLoopResults() {
+	for op := range p.function.Walk() {
+		loop, ok := loops.Of(op)
+		for i, result := range op.Results {
+			if ok && p.refreshed[loop.Carried()[i]] && p.leadsPast(result, map[*ir.Value]bool{}) {
+				p.refresh(result)
+				p.survey()
+			}
+		}
+	}
+}
+
+// leadsPast reports whether a value past the budget is computed from v.
+func (p *planner) leadsPast(v *ir.Value, seen map[*ir.Value]bool) bool {
+	if seen[v] || !p.isSecret(v) {
+		return false
+	}
+	seen[v] = true
+	for use := range v.Uses() {
+		for _, result := range use.Op.AncestorIn(v.Block()).Results {
+			if p.isSecret(result) && (p.layer(result) > p.budget || p.leadsPast(result, seen)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // cut places the bootstraps of a block. Values of one depth make a layer, and cutting the block there
 // costs the fewest values that part the layer's products from all deeper ones, plus those that skip
 // it. Of all the ways to cut at least once in each budget of layers, it takes the cheapest.
 func (p *planner) cut(block *ir.Block) {
+	// Only values on the way to one past the budget count, and that way starts at the last bootstrap.
 	var layers [][]*ir.Value
-	for op := range block.Ops() {
+	doomed := map[*ir.Value]bool{}
+	for op := block.Last(); op != nil; op = op.Prev() {
 		for _, region := range op.Regions {
 			p.cut(region)
 		}
 		for _, v := range op.Results {
-			if p.isSecret(v) {
-				for len(layers) <= p.layer(v) {
-					layers = append(layers, nil)
-				}
-				layers[p.layer(v)] = append(layers[p.layer(v)], v)
+			if !p.isSecret(v) || p.refreshed[v] || !doomed[v] && p.layer(v) <= p.budget {
+				continue
+			}
+			for len(layers) <= p.layer(v) {
+				layers = append(layers, nil)
+			}
+			layers[p.layer(v)] = append(layers[p.layer(v)], v)
+			for _, operand := range op.Operands() {
+				doomed[operand] = true
 			}
 		}
+	}
+	for _, layer := range layers {
+		slices.Reverse(layer)
 	}
 	last := len(layers) - 1
 	if last <= p.budget {

@@ -106,6 +106,7 @@ func (p *planner) shape(slots, precision int) error {
 			WithHint("raise level-budget, or multiply in a tree")
 	}
 	if p.chooseBudget(depth, slots, precision); p.budget > 0 {
+		p.refreshLoopResults()
 		p.cut(p.function.Body())
 		p.enforce = true
 		for placed := -1; placed != len(p.refreshed); p.survey() {

@@ -151,7 +151,7 @@ func (s *realSearch) precision(ring noisemodel.Ring, logScale int) float64 {
 	power := 0.0
 	for source, size := range [noisemodel.Sources]float64{noisemodel.Encryption: ring.Fresh() * unit, noisemodel.Rounding: ring.Rounding() * unit,
 		noisemodel.Switching: switching * unit, noisemodel.SwitchingHigh: switching * unit * unit, noisemodel.Encoding: unit,
-		noisemodel.Bootstrapping: noisemodel.BootstrapDeviation(ring.Levels[0][0], logScale)} {
+		noisemodel.Bootstrapping: noisemodel.BootstrapDeviation(ring.Levels[0][0], logScale, s.slots)} {
 		power += math.Pow(size*s.gains[source], 2)
 	}
 	return min(-math.Log2(deviations*math.Sqrt(power)), 52)
@@ -186,7 +186,7 @@ func (s *realSearch) search() *sketch {
 			wanted, enough = min(leastPrecision+max(math.Log2(s.traces[0].Size), 0), largeResultPrecision), freePrecision
 		}
 		if s.bootstraps && o.Precision == 0 { // no scale makes up for the error of a bootstrap
-			bootstrapError := deviations * s.gains[noisemodel.Bootstrapping] * noisemodel.BootstrapDeviation(s.peaks[[2]int{0, 1}].bits+3, 0)
+			bootstrapError := deviations * s.gains[noisemodel.Bootstrapping] * noisemodel.BootstrapDeviation(s.peaks[[2]int{0, 1}].bits+3, 0, s.slots)
 			wanted = min(wanted, -math.Log2(bootstrapError)-1)
 		}
 		all := s.sketches(logN)
