@@ -43,8 +43,13 @@ const (
 	mostDegree   = 1023
 )
 
-// margin is the share of a range that was seen by which a domain exceeds it at each end.
-const margin = 0.15
+// widened moves each end of a range that was seen out by a share of the width, or of its own size: a sum
+// over a tensor hardly varies among samples of one size.
+func widened(seen ranges.Interval) ranges.Interval {
+	const share = 0.15
+	lower, upper := ranges.Interval{Lower: seen.Lower, Upper: seen.Lower}, ranges.Interval{Lower: seen.Upper, Upper: seen.Upper}
+	return seen.Widened(share).Join(lower.Widened(share)).Join(upper.Widened(share))
+}
 
 func approximate(c *pass.Context, m *ir.Module, o options) error {
 	sites := findVariables(m).sites(m)
@@ -119,7 +124,7 @@ func (s *site) fit(machine *interp.Machine, seen *ranges.Facts, o options, alone
 		if domain.Magnitude() == 0 {
 			domain.Upper = 1
 		}
-		tries, f.basis = []ranges.Interval{domain.Widened(margin), domain}, seen.Basis
+		tries, f.basis = []ranges.Interval{widened(domain), domain}, seen.Basis
 	}
 	if !(tries[0].Lower < tries[0].Upper) || math.IsInf(domain.Magnitude(), 0) {
 		return nil, s.culprit.Errorf("cannot be approximated on %s", domain).WithHint("%s", domainHint)

@@ -66,6 +66,31 @@ const pooled = `func.func @f(%x: tensor<1x3x6x10xf32> {secret.secret}) -> tensor
   return %y : tensor<1x3x3x5xf32>
 }`
 
+const secretMatrices = `func.func @f(%a: tensor<6x8xf32> {secret.secret}, %b: tensor<8x5xf32> {secret.secret}) -> tensor<6x5xf32> {
+  %zero = arith.constant dense<0.0> : tensor<6x5xf32>
+  %c = linalg.matmul ins(%a, %b : tensor<6x8xf32>, tensor<8x5xf32>) outs(%zero : tensor<6x5xf32>) -> tensor<6x5xf32>
+  return %c : tensor<6x5xf32>
+}`
+
+const variance = `func.func @f(%x: tensor<20xf32> {secret.secret}) -> f32 {
+  %zero = arith.constant 0.0 : f32
+  %count = arith.constant 20.0 : f32
+  %sum = affine.for %i = 0 to 20 iter_args(%s = %zero) -> f32 {
+    %e = tensor.extract %x[%i] : tensor<20xf32>
+    %next = arith.addf %e, %s : f32
+    affine.yield %next : f32
+  }
+  %mean = arith.divf %sum, %count : f32
+  %squares = affine.for %i = 0 to 20 iter_args(%s = %zero) -> f32 {
+    %e = tensor.extract %x[%i] : tensor<20xf32>
+    %d = arith.subf %e, %mean : f32
+    %square = arith.mulf %d, %d : f32
+    %next = arith.addf %square, %s : f32
+    affine.yield %next : f32
+  }
+  return %squares : f32
+}`
+
 // The limits are those of the textbook methods: 2*sqrt(diagonals) - 2 rotations, and one for each halving.
 func TestCountsMeetTheTextbook(t *testing.T) {
 	for _, c := range []struct {
@@ -78,6 +103,8 @@ func TestCountsMeetTheTextbook(t *testing.T) {
 		{"two matrices fuse", layers(false, 60, 50, 4), 2 + 4, 4, 1},
 		{"network", layers(true, 100, 64, 8), 15 + 7, 64 + 8, 3},
 		{"pooling", pooled, 2, 0, 0},
+		{"secret matrices", secretMatrices, 3, 0, 1},
+		{"variance", variance, 5 + 5, 2, 3},
 		{"Horner's rule", horner, 0, 16, 4},
 	} {
 		source := golden.Parse(t, c.text)

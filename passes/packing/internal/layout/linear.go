@@ -38,8 +38,18 @@ func (p *Plan) placeLinear(n *graph.Node) {
 		leader, other = other, leader
 	}
 	led := p.cheapest(leader, p.candidates(leader))
+	matched := p.cheapest(other, p.matching(other, led.placement))
+	if matched.split.Rotations() > 2 { // what suits one side may be dear for the other
+		least := p.price(leader.node, led) + p.price(other.node, matched)
+		for _, at := range []placement{p.cheapest(other, p.candidates(other)).placement, p.blocked(n)} {
+			a, b := p.cheapest(leader, p.matching(leader, at)), p.cheapest(other, p.matching(other, at))
+			if price := p.price(leader.node, a) + p.price(other.node, b); price < least {
+				led, matched, least = a, b, price
+			}
+		}
+	}
 	p.commit(leader, led)
-	p.commit(other, p.cheapest(other, p.matching(other, led.placement)))
+	p.commit(other, matched)
 }
 
 // prepare settles the inputs that a node reads, as far as that does not depend on its own layout.

@@ -59,7 +59,7 @@ type Plan struct {
 	g        *graph.Graph
 	options  Options
 	capacity int
-	deep     bool
+	deep     bool // it has approximations, so a giant step costs far more than a key
 	order    []*graph.Node
 	uses     map[*graph.Node]*usage
 	packed   map[*graph.Node]*packed
@@ -146,7 +146,7 @@ const mostSlots = 1 << 14
 func (p *Plan) chooseCapacity() {
 	depth, longest := 0, 1
 	for _, n := range p.order {
-		depth = max(depth, n.Depth)
+		depth, p.deep = max(depth, n.Depth), p.deep || n.Exact
 		if (!n.Joined || n.Result) && (n.Len() <= mostSlots || n.Kind == graph.Turn || p.options.InOrder) {
 			longest = max(longest, n.Len())
 		}
@@ -157,7 +157,7 @@ func (p *Plan) chooseCapacity() {
 			free *= 2
 		}
 	}
-	p.deep, p.capacity = depth > 5, max(free, powerOfTwo(longest))
+	p.capacity = max(free, powerOfTwo(longest))
 	if p.options.Slots > 0 {
 		p.capacity = p.options.Slots
 	}

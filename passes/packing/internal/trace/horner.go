@@ -41,7 +41,7 @@ func (t *tracer) step(op *ir.Op, in [2]interp.Value) interp.Value {
 // shift continues Horner's rule by adding a public value to a product, or gives nil.
 func (t *tracer) shift(op *ir.Op, ring graph.Ring, in [2]interp.Value, sign float64) interp.Value {
 	for i, v := range in {
-		if isSecret(in[1-i]) || i == 1 && sign < 0 {
+		if _, waits := v.(lazy); !waits || isSecret(in[1-i]) || i == 1 && sign < 0 {
 			continue
 		}
 		var h *horner
@@ -71,8 +71,9 @@ func (t *tracer) estrin(h *horner) interp.Value {
 	slices.Reverse(coefs)
 	powers := []interp.Value{h.start[1].value()}
 	times := func(x, y interp.Value) interp.Value {
+		product := t.mul(h.elem, x, y)
 		t.role++
-		return t.mul(h.elem, x, y)
+		return product
 	}
 	var sum func(coefs []interp.Value) interp.Value
 	sum = func(coefs []interp.Value) interp.Value {

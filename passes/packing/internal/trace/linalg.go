@@ -104,9 +104,6 @@ func (t *tracer) sweep(n *nest) {
 		t.repeats++
 		t.pointByPoint(n)
 	} else if !t.contract(n) {
-		if num.Count(n.steps) > 1 {
-			t.repeats++
-		}
 		t.stepByStep(n)
 	}
 }
@@ -209,6 +206,9 @@ func (t *tracer) stepByStep(n *nest) {
 		} else if isSecret(operand) && n.body.Args[i].Used() && (!ok && points > 1 || ok && points > tensor.Len()) {
 			n.operands[i] = t.relieve(t.vectorOf(operand), points, points).value()
 		}
+	}
+	if num.Count(n.steps) > 1 {
+		t.repeats++
 	}
 	for step, at := range num.Indices(n.steps) {
 		for i, operand := range n.operands[:first] {

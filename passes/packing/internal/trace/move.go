@@ -13,6 +13,8 @@ import (
 	"fhelab/passes/packing/internal/graph"
 )
 
+const longestStored = 256
+
 // move runs an op that only moves elements.
 func (t *tracer) move(c *interp.Call, own interp.Meaning) {
 	op := c.Op
@@ -22,7 +24,8 @@ func (t *tracer) move(c *interp.Call, own interp.Meaning) {
 			return
 		}
 	}
-	if op.Def == tensor.Splat {
+	// A running sum that is stored in every trip is computed now and then, or its copies would be quadratic.
+	if f, _ := c.In[0].(*graph.Form); op.Def == tensor.Splat || f.Len() > longestStored && op.Operand(0).OnlyUse() == nil {
 		c.In[0] = t.shorten(c.In[0])
 	}
 	if own(c); len(c.Out) == 1 && !op.Result().Type.IsShaped() {
