@@ -11,6 +11,7 @@ import (
 	"fhelab/compiler/dialect/lwe"
 	"fhelab/compiler/dialect/secret"
 	"fhelab/compiler/dialect/tensor"
+	"fhelab/compiler/interp"
 	"fhelab/compiler/ir"
 	"fhelab/compiler/pass"
 	"fhelab/internal/gate"
@@ -43,8 +44,8 @@ dimension of n. A secret i1 is one ciphertext. Loops stay loops.`,
 			}
 		}
 	}
+	e := &encrypter{c, map[*ir.Value]*ir.Value{}, bitwise.Constants(c, m)}
 	for _, f := range fn.All(m) {
-		e := &encrypter{c, map[*ir.Value]*ir.Value{}}
 		e.block(f.Body())
 		fn.Retype(f)
 	}
@@ -54,7 +55,8 @@ dimension of n. A secret i1 is one ciphertext. Loops stay loops.`,
 // An encrypter rewrites in place. Secret types become ciphertexts' as their values are reached.
 type encrypter struct {
 	*pass.Context
-	trivial map[*ir.Value]*ir.Value // of public bits, within one generic
+	trivial  map[*ir.Value]*ir.Value // of public bits, within one generic
+	constant func(*ir.Value) interp.Value
 }
 
 func encryptedType(op *ir.Op, t *ir.Type) *ir.Type {
@@ -114,6 +116,10 @@ func (e *encrypter) encrypt(r *bitwise.Reader, op *ir.Op, v *ir.Value) *ir.Value
 	t := encryptedType(op, v.Type)
 	if v.DefinedBy(tensor.Empty) != nil {
 		return r.Value(tensor.Empty, t)
+	}
+	// A tensor that loops fill with biases would otherwise take three ops for each bit.
+	if v.Type.IsTensor() && v.Constant() == nil && e.constant(v) != nil {
+		v = arith.Const(r.Builder, v.Type, e.constant(v))
 	}
 	bits := make([]*ir.Value, gate.Count(t))
 	for i := range bits {

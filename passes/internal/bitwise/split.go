@@ -34,6 +34,11 @@ func newConstants(c *pass.Context, m *ir.Module) *constants {
 	return &constants{machine, map[*ir.Value]interp.Value{}}
 }
 
+// Constants gives a function that works out a public value if it depends on no argument and no loop counter, and else gives nil.
+func Constants(c *pass.Context, m *ir.Module) func(*ir.Value) interp.Value {
+	return newConstants(c, m).of
+}
+
 // of gives a value, or nil.
 func (k *constants) of(v *ir.Value) interp.Value {
 	if value, seen := k.values[v]; seen {
