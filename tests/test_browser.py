@@ -126,7 +126,8 @@ PROGRAM = """func.func @f(%x: i16 {secret.secret}, %y: i16 {secret.secret}) -> i
   %a = arith.muli %x, %y : i16
   %b = arith.muli %x, %y : i16
   %sum = arith.addi %a, %b : i16
-  return %sum : i16
+  %total = arith.subi %sum, %y : i16
+  return %total : i16
 }"""
 
 
@@ -149,11 +150,11 @@ def test_report_explorer(fhelab, page, screenshots, tmp_path):
     expect(explorer.locator(".line.added")).to_have_text([re.compile("arith.addi")])  # it has another operand now
     expect(explorer).to_contain_text("<b id=injected>")
 
-    explorer.locator(".line", has_text="arith.addi").last.locator(".value").first.click()
+    explorer.locator(".line", has_text="arith.subi").last.locator(".value").first.click()
     assert all(explorer.locator(".steps .hits").all_text_contents())
     steps.last.click()
-    expect(explorer.locator(".line.marked", has_text="bgv.add").first).to_be_visible()
-    expect(explorer.locator(".line.marked", has_text="bgv.mul")).to_have_count(0)
+    expect(explorer.locator(".line.marked", has_text="bgv.sub").first).to_be_visible()
+    expect(explorer.locator(".line.marked", has_text="bgv.mul %")).to_have_count(0)
     page.keyboard.press("ArrowUp")
     expect(steps.nth(steps.count() - 2)).to_have_attribute("aria-current", "true")
     screenshots("report", lambda theme: page.emulate_media(color_scheme=theme))

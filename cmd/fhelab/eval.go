@@ -4,11 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"runtime/debug"
 	"strings"
 	"time"
 
 	"fhelab/backends"
+	"fhelab/cmd/fhelab/internal/heap"
 	"fhelab/compiler/diag"
 	"fhelab/compiler/eval"
 	"fhelab/compiler/ir"
@@ -64,7 +64,7 @@ func evaluate(ctx context.Context, c *call) error {
 	if request.Args = inputs.Args; *argsFile == "" && len(request.Entry.Source.Inputs()) > 0 {
 		return c.misuse("the function takes arguments, so --args is needed")
 	}
-	debug.SetGCPercent(100) // keys can take gigabytes
+	heap.Restore()
 	report, err := engine.Evaluate(ctx, request)
 	if err != nil {
 		return err

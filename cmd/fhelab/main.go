@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	_ "fhelab/backends/all"
+	"fhelab/cmd/fhelab/internal/heap"
 	"fhelab/compiler/diag"
 	"fhelab/compiler/pass"
 	"fhelab/internal/version"
@@ -41,6 +42,9 @@ var _ = define(command{name: "version", summary: "Print the version.", run: func
 }})
 
 func main() {
+	if len(os.Args) < 2 || !slices.Contains([]string{"opt", "eval", "translate"}, os.Args[1]) {
+		heap.Restore()
+	}
 	session.ServeIfWorker()
 	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"runtime/debug"
 	"strings"
 	"time"
 
@@ -69,8 +68,6 @@ func opt(ctx context.Context, c *call) error {
 
 // parseWithPasses is parse for a command that takes pass flags and one file.
 func (c *call) parseWithPasses(least int) ([]string, []pass.Invocation, error) {
-	// A compile is short and keeps most of what it allocates, so collecting early is wasted work.
-	debug.SetGCPercent(400)
 	files, flags, err := c.parseWithOthers(least, 1)
 	if errors.Is(err, flag.ErrHelp) {
 		fmt.Fprintln(c.stdout, "\nPasses, as --NAME or --NAME=\"a=1 b=2\", or in --pass-pipeline=:")

@@ -137,5 +137,5 @@ func Bar(share float64, width int) string {
 	if share > 0 {
 		full = max(1, int(min(share, 1)*float64(width)+0.5))
 	}
-	return strings.Repeat("█", full) + strings.Repeat("░", width-full)
+	return strings.Repeat("■", full) + strings.Repeat("·", width-full)
 }

@@ -62,8 +62,9 @@ type explorerData struct {
 }
 
 type explorerStep struct {
-	Title string  `json:"title"`
-	Lines [][]int `json:"lines"` // the index of its text, its op, then the ops that it came from
+	Number int     `json:"number"`
+	Title  string  `json:"title"`
+	Lines  [][]int `json:"lines"` // the index of its text, its op, then the ops that it came from
 }
 
 func newExplorerData(steps []cell.Step) *explorerData {
@@ -78,7 +79,7 @@ func newExplorerData(steps []cell.Step) *explorerData {
 			lines = append(lines[:maxStepLines:maxStepLines], cell.Line{Text: note})
 		}
 		title, _ := cell.Unmark(step.Title)
-		out := explorerStep{Title: title, Lines: [][]int{}}
+		out := explorerStep{Number: step.Number, Title: title, Lines: [][]int{}}
 		for _, line := range lines {
 			text := shorten(line.Text, maxLineLength)
 			index, ok := known[text]

@@ -128,10 +128,10 @@ func explorerSteps(store *store, chain []*step) (steps []cell.Step) {
 		if s.idle {
 			continue
 		}
-		shown := cell.Step{Title: fmt.Sprintf("%d %s", s.number, s.title)}
+		shown := cell.Step{Number: s.number, Title: s.title}
 		m, err := store.module(context.Background(), s)
 		if err != nil {
-			return append(steps, cell.Step{Title: shown.Title, Lines: []cell.Line{{Text: "// " + err.Error()}}})
+			return append(steps, cell.Step{Number: s.number, Title: s.title, Lines: []cell.Line{{Text: "// " + err.Error()}}})
 		}
 		printed := folded(m)
 		for i, text := range strings.Split(strings.TrimSuffix(printed.Text, "\n"), "\n") {

@@ -48,7 +48,7 @@ func (c *call) annotated(m *ir.Module, side margin) render.Listing {
 		switch op := printed.Ops[i]; {
 		case op != nil && op.Def.Has(ir.Isolated):
 			if end := strings.IndexAny(text, "({"); !c.has("--all") && end >= 0 {
-				text = strings.TrimSuffix(text[:end], "attributes ") + "... {"
+				text = strings.TrimSuffix(strings.TrimRight(text[:end], " "), " attributes") + " ... {"
 			}
 			add(text, nil)
 			for _, arg := range op.Body().Args {

@@ -216,7 +216,7 @@ func TestWithoutCellIDsOnlyARepeatedPassCellIsRewound(t *testing.T) {
 func TestHistoryDiffAndWhy(t *testing.T) {
 	n := open(t, untidy, someArgs, "--canonicalize --cse --cse --cse")
 	n.do("%history", "1 canonicalize", "6 (-3)", "1 (-1)", "3 cse changed nothing", "4 <", "$ fhelab opt --canonicalize --cse --mlir-print-ir-after-all")
-	if steps := n.outputs[0].Steps(); len(steps) != 3 || steps[2].Title != "2 cse" {
+	if steps := n.outputs[0].Steps(); len(steps) != 3 || steps[2].Title != "cse" || steps[2].Number != 2 {
 		t.Fatalf("the explorer gets %v", steps)
 	}
 	n.do("%diff", "- %1 = arith.muli %y, %x", "0 ops added, 1 removed, 1 changed", "!+ %2 = arith.subi")

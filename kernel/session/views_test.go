@@ -1,6 +1,7 @@
 package session
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -30,7 +31,10 @@ func TestViewsOfAnEncryptedProgram(t *testing.T) {
 
 func TestViewsMarkTheOpThatLeavesItsRange(t *testing.T) {
 	n := open(t, fourthPower, "--mlir-to-bgv")
-	n.do("%args [[1, 20, 3, 0]]\n%ranges", "from cell[1]:3:13", "[0, 400]", "<<< here")
+	n.do("%args [[1, 20, 3, 0]]\n%ranges", "from cell[1]:3:13", "[0, 400]")
+	if !regexp.MustCompile(`bgv.mul .*<<< here`).MatchString(n.outputs[len(n.outputs)-1].Text) {
+		t.Errorf("the product is not marked")
+	}
 	n.do("%noise --measure", "from cell[1]:3:13", "<<< here")
 	n.fails("%eval --on lattigo", "cell[1]:3:13")
 }

@@ -12,8 +12,9 @@ type Output struct {
 
 // Step is the IR after one pass.
 type Step struct {
-	Title string
-	Lines []Line
+	Number int
+	Title  string
+	Lines  []Line
 }
 
 // Line is one printed line of IR.

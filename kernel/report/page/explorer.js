@@ -28,12 +28,12 @@ function readSteps(data) {
     scope: /^\s*func\.func/.test(text),
     ...definitions(text),
   }));
-  return data.steps.map(({ title, lines }) => {
+  return data.steps.map(({ number, title, lines }) => {
     let scope = 0;
     const seen = new Map();
     const identities = new Map();
     return {
-      title,
+      title: `${number} ${title}`,
       lines: lines.map(([index, op, ...from], at) => {
         const line = texts[index];
         if (line.scope) scope++;
@@ -131,7 +131,7 @@ class Explorer {
 
   button(step, s) {
     const idle = s > 0 && !this.rows[s].some((row) => row.changed);
-    const button = element("button", idle ? "idle" : "", element("span", "title", `${s} ${step.title}`), element("span", "hits"));
+    const button = element("button", idle ? "idle" : "", element("span", "title", step.title), element("span", "hits"));
     button.title = step.title + (idle ? " (no change)" : "");
     button.onclick = () => this.show(s);
     button.onkeydown = (event) => {
@@ -164,7 +164,7 @@ class Explorer {
 
   draw() {
     const s = this.current;
-    const title = (label, step) => element("div", "", `${label}${step} ${this.steps[step].title}`);
+    const title = (label, step) => element("div", "", `${label}${this.steps[step].title}`);
     const head = s ? element("div", "row head", title("before: ", s - 1), title("after: ", s)) : element("div", "row head single", title("", 0));
     const rows = this.rows[s].map(({ left, right, changed }) =>
       s
