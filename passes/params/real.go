@@ -202,6 +202,11 @@ func (s *realSearch) search() *sketch {
 	if o.Precision != 0 {
 		return nil
 	}
+	// Nothing is precise enough, as when the results are nearly zero. That is worth one ring more at most.
+	if len(closest) > 0 {
+		largest := max(closest[0].params.LogN, min(closest[0].params.LogN+1, 16))
+		closest = slices.DeleteFunc(closest, func(c *sketch) bool { return c.params.LogN > largest })
+	}
 	slices.SortStableFunc(closest, func(a, b *sketch) int {
 		return cmp.Or(cmp.Compare(math.Round(b.precision/2), math.Round(a.precision/2)), cmp.Compare(a.params.LogN, b.params.LogN), cmp.Compare(a.cost, b.cost))
 	})
