@@ -149,9 +149,10 @@ func (r Ring) Adjusts(from, to int) bool {
 // Next gives the noise of a step, from that of the earlier ones.
 func (m *Integer) Next(t *Trace, i int, noises []Noise) Noise {
 	s := &t.Steps[i]
-	if s.Kind == lwe.Encrypt {
+	switch s.Kind {
+	case lwe.Encrypt:
 		return m.fresh
-	} else if s.Kind == lwe.Trivial {
+	case lwe.Trivial:
 		return m.message
 	}
 	a, from := noises[s.A], t.Steps[s.A]

@@ -148,13 +148,13 @@ func (s *realSearch) findGains() {
 // precision gives -log2 of the results' largest error over their size.
 func (s *realSearch) precision(ring noisemodel.Ring, logScale int) float64 {
 	unit, switching := math.Exp2(-float64(logScale)), slices.Max(ring.Switching())
-	power := 0.0
+	deviation := 0.0
 	for source, size := range [noisemodel.Sources]float64{noisemodel.Encryption: ring.Fresh() * unit, noisemodel.Rounding: ring.Rounding() * unit,
 		noisemodel.Switching: switching * unit, noisemodel.SwitchingHigh: switching * unit * unit, noisemodel.Encoding: unit,
 		noisemodel.Bootstrapping: noisemodel.BootstrapDeviation(ring.Levels[0][0], logScale, s.slots)} {
-		power += math.Pow(size*s.gains[source], 2)
+		deviation = math.Hypot(deviation, size*s.gains[source])
 	}
-	return min(-math.Log2(deviations*math.Sqrt(power)), 52)
+	return min(-math.Log2(deviations*deviation), 52)
 }
 
 // lowestNeed gives the bits of the lowest level with which every value fits, and the step that needs them.

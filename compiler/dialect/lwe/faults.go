@@ -104,9 +104,10 @@ func (r *Run) checkRange(s *Step) {
 		}
 	}
 	room := p.Capacity(out.State)
-	if s.Kind == Bootstrap {
+	switch s.Kind {
+	case Bootstrap:
 		room = p.Capacity(State{LogScale: out.LogScale}) + 2 - rlweparams.BootstrapHeadroom
-	} else if s.Kind == Rotate || s.Kind == Relinearize {
+	case Rotate, Relinearize:
 		return
 	}
 	limit := math.Exp2(min(room, 1000))

@@ -267,7 +267,7 @@ func (r *Run) integers(s *Step) {
 			own[i] = int64(num.Unsigned(own[i], unsigned))
 		}
 		own[i] = num.Wrap(own[i], out.width)
-		if out.Ints[i] == own[i] && exact == float64(own[i]) || out.faults != nil && out.faults[i] != nil || r.Lenient {
+		if out.Ints[i] == own[i] && exact == float64(own[i]) || out.faults != nil && out.faults[i] != nil || r.Lenient || s.partial {
 			continue
 		}
 		why := leavesModulus

@@ -1,6 +1,6 @@
 // Command noisetable sets predicted against measured noise, over the cases in some folders.
 //
-//	go run ./internal/cmd/noisetable [-keys 20] [-seconds 60] FOLDER...
+//	go run ./cmd/internal/noisetable [-keys 20] [-seconds 60] FOLDER...
 //
 // It prints a Markdown table, and exits with 1 if a prediction is below a measurement.
 package main
