@@ -30,8 +30,10 @@ const (
 	Sources
 )
 
-var gaussians = sync.OnceValue(func() []float64 {
-	random, pool := rand.New(rand.NewPCG(1, 2)), make([]float64, 1<<15)
+const poolSize = 1 << 13
+
+var gaussians = sync.OnceValue(func() *[poolSize]float64 {
+	random, pool := rand.New(rand.NewPCG(1, 2)), new([poolSize]float64)
 	for i := range pool {
 		pool[i] = random.NormFloat64()
 	}
@@ -74,16 +76,17 @@ func (m *simulation) draw(lanes []float64, size float64, weights []float64, alik
 	}
 	pool := gaussians()
 	for lane := range slices.Chunk(lanes, m.Slots) {
-		at, stride := m.random.IntN(len(pool)), 2*m.random.IntN(4)+1
+		at, stride := m.random.IntN(len(pool)), 2*m.random.IntN(poolSize/2)+1
 		if alike {
 			stride = 0
 		}
-		for j := range lane {
-			e := size * pool[(at+j*stride)&(len(pool)-1)]
-			if weights != nil {
-				e *= weights[j]
+		if weights == nil {
+			for j := range lane {
+				lane[j] += size * pool[uint(at+j*stride)%poolSize]
 			}
-			lane[j] += e
+		}
+		for j, w := range weights {
+			lane[j] += w * size * pool[uint(at+j*stride)%poolSize]
 		}
 	}
 	return lanes
@@ -200,9 +203,9 @@ func (m *simulation) deviationAt(lanes []float64, slot int) (power float64) {
 	return math.Sqrt(power / float64(m.lanes))
 }
 
-// lanesFor takes more lanes where they cost little.
-func (t *Trace) lanesFor(least, most int) int {
-	return min(max((1<<19)/(len(t.Steps)*t.Slots+1), least), most)
+// lanesFor takes more lanes as long as they hold no more than so many slots in all steps.
+func (t *Trace) lanesFor(least, most, slots int) int {
+	return min(max(slots/(len(t.Steps)*t.Slots+1), least), most)
 }
 
 // unitDeviation is the error of a slot for each unit of deviation in the coefficients. A repeated
@@ -229,7 +232,7 @@ func BootstrapDeviation(firstBits float64, logScale, slots int) float64 {
 func (t *Trace) Errors(ctx context.Context, p *lwe.Params) []float64 {
 	r := RingOf(p)
 	switching := r.Switching()
-	m := &simulation{Trace: t, lanes: t.lanesFor(12, 64), secondOrder: math.Sqrt(r.n() / float64(t.Slots))}
+	m := &simulation{Trace: t, lanes: t.lanesFor(12, 64, 1<<19), secondOrder: math.Sqrt(r.n() / float64(t.Slots))}
 	m.deviation = func(source Source, s *Step, logScale int) float64 {
 		size := [Sources]float64{Encryption: r.Fresh(), Rounding: r.Rounding(), Switching: switching[s.Level], Encoding: 1}[source]
 		if source == Bootstrapping {
@@ -259,7 +262,8 @@ func (t *Trace) Errors(ctx context.Context, p *lwe.Params) []float64 {
 // had a deviation of 1 in each coefficient and the default scale were 1. For SwitchingHigh the square
 // of that scale counts, and for Bootstrapping the deviation is that in each slot.
 func (t *Trace) Gains(ctx context.Context, logScale int) (gains [Sources]float64) {
-	m := &simulation{Trace: t, lanes: t.lanesFor(1, 16)}
+	count := max(len(slices.Concat(t.read...)), 1)
+	m := &simulation{Trace: t, lanes: t.lanesFor((count+15)/count, 16, 1<<16)}
 	for wanted := range Sources {
 		m.deviation = func(source Source, s *Step, scale int) float64 {
 			if source != wanted || (scale > logScale) != (source == SwitchingHigh) {
@@ -270,14 +274,13 @@ func (t *Trace) Gains(ctx context.Context, logScale int) (gains [Sources]float64
 			return t.unitDeviation(source)
 		}
 		m.run(ctx, nil)
-		count := 0
 		for k, result := range t.results {
 			for _, slot := range t.read[k] {
-				gains[wanted], count = max(gains[wanted], m.deviationAt(m.errors[result], slot)), count+1
+				gains[wanted] = max(gains[wanted], m.deviationAt(m.errors[result], slot))
 			}
 		}
 		// The largest of many estimates from few lanes lies well above the truth.
-		gains[wanted] /= 1 + math.Sqrt(math.Log(float64(max(count, 1)))/float64(m.lanes))/2
+		gains[wanted] /= 1 + math.Sqrt(math.Log(float64(count))/float64(m.lanes))/2
 	}
 	return gains
 }
@@ -300,20 +303,33 @@ func (t *Trace) Magnitudes(factor float64) []float64 {
 		} else if s.Plain != nil {
 			other = s.Plain.Reals
 		}
-		for j, x := range other {
-			switch s.Kind {
-			case lwe.Encrypt:
-				out[j] = factor * s.Range.Magnitude()
-			case lwe.Mul, lwe.MulPlain:
-				out[j] = min(out[j]*math.Abs(x), 1e150)
-			default:
-				out[j] += math.Abs(x)
+		top := 0.0
+		switch out := out[:len(other)]; s.Kind {
+		case lwe.Encrypt:
+			top = factor * s.Range.Magnitude()
+			for j := range out {
+				out[j] = top
 			}
+		case lwe.Mul, lwe.MulPlain:
+			for j, x := range other {
+				if out[j] *= math.Abs(x); out[j] > top {
+					out[j] = min(out[j], 1e150) // so that no product is infinite
+					top = out[j]
+				}
+			}
+		case lwe.Trivial, lwe.Add, lwe.Sub, lwe.AddPlain, lwe.SubPlain:
+			for j, x := range other {
+				if out[j] += math.Abs(x); out[j] > top {
+					top = out[j]
+				}
+			}
+		default:
+			top = largest[s.A]
 		}
 		if s.Kind == lwe.Rotate {
 			out = slices.Concat(out[s.Shift:], out[:s.Shift])
 		}
-		if bounds[i], largest[i] = out, slices.Max(out); s.B != None && t.Steps[s.B].lastUse == i {
+		if bounds[i], largest[i] = out, top; s.B != None && t.Steps[s.B].lastUse == i {
 			m.spare, bounds[s.B] = append(m.spare, bounds[s.B]), nil
 		}
 	}

@@ -44,7 +44,7 @@ func Sample(ctx context.Context, m *ir.Module, s *ranges.Sampler, params *lwe.Pa
 }
 
 func sample(ctx context.Context, m *ir.Module, s *ranges.Sampler, params *lwe.Params, facts *level.Facts, most int) (traces []*Trace, diverged bool, failure error) {
-	const workBudget, huge = 1 << 17, 0x1p100
+	const workBudget, huge = 1 << 16, 0x1p100
 	work := 0
 	for i := 0; i < max(most, 2) && len(traces) < most && work < workBudget; i++ {
 		args, err := s.Sample(i)

@@ -9,7 +9,8 @@ import (
 )
 
 func BenchmarkChoosing(b *testing.B) {
-	for name, scheme := range map[string]string{"first/real_polynomial": "ckks", "first/matvec_64": "ckks", "models/mlp_relu": "ckks", "first/mixed_levels": "bgv", "slots/shuffle_64": "bgv"} {
+	for name, scheme := range map[string]string{"first/real_polynomial": "ckks", "first/matvec_64": "ckks", "models/mlp_relu": "ckks", "loops/diagonals_1024": "ckks",
+		"slots/dot_100": "bgv", "slots/shuffle_64": "bgv"} {
 		all, err := cases.Load("../../internal/cases/testdata/" + name + ".json")
 		if err != nil {
 			b.Fatal(err)

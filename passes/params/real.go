@@ -135,7 +135,7 @@ func (s *realSearch) findGains() {
 		if k == 0 {
 			size = max(t.Size, largest/8)
 		}
-		if work > 1<<16 && t.Steps[0].Of == s.traces[k-1].Steps[0].Of { // another sample of a large function
+		if work > 1<<12 && t.Steps[0].Of == s.traces[k-1].Steps[0].Of { // another sample of a large function
 			continue
 		}
 		work += len(t.Steps) * (t.Slots + 8)

@@ -81,6 +81,9 @@ func hullOf[T int64 | float64](values []T) Interval {
 	hull := empty
 	for _, v := range values {
 		x := float64(v)
+		if hull.Lower <= x && x <= hull.Upper {
+			continue
+		}
 		if x < hull.Lower {
 			hull.Lower = x
 		}

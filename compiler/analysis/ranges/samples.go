@@ -2,6 +2,7 @@ package ranges
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -101,26 +102,37 @@ func (s *Sampler) Sample(i int) ([]interp.Value, error) {
 }
 
 func draw(t *ir.Type, within Interval, sample int, random *rand.Rand) interp.Value {
-	next := func() any {
+	count := 1
+	if t.IsShaped() {
+		count = num.CheckedCount(t.Shape())
+	}
+	values := make([]float64, count)
+	for i := range values {
 		share := random.Float64()
 		switch {
 		case sample == 2 || sample == 3:
 			share = float64(3 - sample)
 		case sample%2 == 1:
-			share = float64(random.IntN(2))
+			share = math.Round(share)
 		}
-		x := within.Lower + share*(within.Upper-within.Lower)
-		if t.Elem().IsInt() {
-			return num.Wrap(int64(x), t.Elem().Width())
+		values[i] = within.Lower + share*(within.Upper-within.Lower)
+	}
+	var out *num.Tensor
+	if elem := t.Elem(); elem.IsInt() {
+		ints := make([]int64, count)
+		for i, x := range values {
+			ints[i] = num.Wrap(int64(x), elem.Width())
 		}
-		return t.Elem().Format().Round(x)
+		out = num.FromInts(t.Shape(), ints)
+	} else {
+		format := elem.Format()
+		for i, x := range values {
+			values[i] = format.Round(x)
+		}
+		out = num.FromFloats(t.Shape(), values)
 	}
 	if !t.IsShaped() {
-		return next()
-	}
-	out := num.New(t.Kind(), t.Shape())
-	for i := range out.Len() {
-		out.Set(i, next())
+		return out.At(0)
 	}
 	return out
 }
