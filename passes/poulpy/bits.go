@@ -59,7 +59,8 @@ func (l *lowering) vectorBits(length int) int {
 // chooseParams takes the cheapest ring and keys that are secure.
 func (l *lowering) chooseParams() error {
 	asked, _ := ir.AsInt(l.module.Top.Attr(precisionAttr))
-	l.Precision = cmp.Or(l.Precision, max(int(asked), 0), defaultPrecision)
+	// Large results get a few bits more, so that they too are right to some decimals.
+	l.Precision = cmp.Or(l.Precision, max(int(asked), 0), defaultPrecision+max(0, min(ceilLog2(l.resultSize)-3, 5)))
 	f, least := l.functions[0], max(bits.Len(uint(l.slots)), rlweparams.MinLogN)
 	rings := [2]int{least, poulpy.MaxLogN}
 	if l.Precision < 0 || l.Precision > 45 {

@@ -23,7 +23,7 @@ import (
 )
 
 type options struct {
-	Precision int    `name:"precision" help:"the results' error is to stay below 2^-precision of their size (0: 17, or what was asked of the CKKS parameters)"`
+	Precision int    `name:"precision" help:"the results' error is to stay below 2^-precision of their size (0: what was asked of the CKKS parameters, or else 17, and up to 22 for large results)"`
 	Backend   string `name:"backend" help:"how polynomials are multiplied" choices:"fft64|ntt4x30"`
 	LogN      int    `name:"log-n" help:"log2 of the ring's size (0: the fastest that is secure)"`
 	Insecure  bool   `name:"insecure" help:"let log-n fall short of 128-bit security"`

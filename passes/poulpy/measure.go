@@ -21,6 +21,8 @@ type measures struct {
 	shifts map[*ir.Op][]int
 	// gains say how large the results' error is, as a share of their size, if each source has an error of 1.
 	gains [errorSources]float64
+	// resultSize is the size of which they are a share.
+	resultSize float64
 }
 
 type errorSource int
@@ -96,6 +98,7 @@ func (l *lowering) measureGains(sampler *ranges.Sampler) {
 	if sizes = slices.DeleteFunc(sizes, func(size float64) bool { return size == 0 }); len(sizes) > 0 {
 		size = slices.Min(sizes)
 	}
+	l.resultSize = max(l.resultSize, size)
 	for source, worst := range errors {
 		l.gains[source] = max(l.gains[source], max(worst, min(size, 1))/size)
 	}

@@ -1,0 +1,84 @@
+//go:build integration
+
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"fhelab/backends"
+	"fhelab/backends/poulpy"
+	"fhelab/compiler/diag"
+	"fhelab/compiler/eval"
+	"fhelab/compiler/interp"
+	"fhelab/compiler/ir"
+	"fhelab/internal/golden"
+)
+
+// runOnPoulpy fails on any notice, and so on any warning of rustc.
+func runOnPoulpy(t *testing.T, m *ir.Module, args []interp.Value) *eval.Report {
+	t.Helper()
+	entry, err := eval.FindEntry(m, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx := diag.Listen(t.Context(), diag.Listener{Notice: func(text string) { t.Error(text) }})
+	report, err := poulpy.Engine.Evaluate(ctx, backends.Request{Module: m, Entry: entry, Args: args})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return report
+}
+
+func TestPoulpyRunsLoweredPrograms(t *testing.T) {
+	for _, p := range poulpyPrograms {
+		t.Run(p.name, func(t *testing.T) {
+			m, args, want := lowerToPoulpy(t, p, "--scheme-to-poulpy")
+			report := runOnPoulpy(t, m, args)
+			if expectPoulpyAnswer(t, report.Results, want, 5e-5); report.Params.Insecure {
+				t.Error(report.Params)
+			}
+		})
+	}
+}
+
+func TestPoulpyGivesThePrecisionAskedFor(t *testing.T) {
+	p := poulpyPrograms[0]
+	p.text = strings.ReplaceAll(p.text, "f32", "f64")
+	m, args, want := lowerToPoulpy(t, p, "--scheme-to-poulpy=precision=32 backend=ntt4x30")
+	expectPoulpyAnswer(t, runOnPoulpy(t, m, args).Results, want, 0x1p-30)
+}
+
+func TestPoulpyAvoidsTheLibrarysTraps(t *testing.T) {
+	m := golden.Parse(t, poulpyByHand)
+	args := golden.Args(t, m, poulpyByHandArgs)
+	want, _ := golden.Eval(t, m, args)
+	expectPoulpyAnswer(t, runOnPoulpy(t, m, args).Results, want, 1e-6)
+}
+
+// The examples hold every op of the dialect. Each becomes a function, and one program calls them all.
+func TestPoulpyRunsEveryOp(t *testing.T) {
+	const result = "memref<?xf64>"
+	var functions, calls, names []string
+	for _, def := range ir.Defs() {
+		for _, example := range interp.Examples(def) {
+			if def.Dialect() != "poulpy" {
+				continue
+			}
+			name := strings.ReplaceAll(def.Name, ".", "_")
+			body := example.Code[strings.Index(example.Code, "%m = "):]
+			functions = append(functions, fmt.Sprintf("func.func private @%s() -> %s {\n%s\nreturn %%out : %[2]s\n}",
+				name, result, strings.Replace(body, "memref.cast", "%out = memref.cast", 1)))
+			calls, names = append(calls, fmt.Sprintf("%%%s = call @%[1]s() : () -> %s", name, result)), append(names, "%"+name)
+		}
+	}
+	types := strings.Repeat(", "+result, len(names))[2:]
+	m := golden.Parse(t, fmt.Sprintf("%smodule attributes {fhelab.insecure} {\nfunc.func @all() -> (%s) {\n%s\nreturn %s : %[2]s\n}\n%[5]s\n}",
+		poulpyTypes, types, strings.Join(calls, "\n"), strings.Join(names, ", "), strings.Join(functions, "\n")))
+	want, _ := golden.Eval(t, m, nil)
+	report := runOnPoulpy(t, m, nil)
+	if expectPoulpyAnswer(t, report.Results, want, 1e-6); !report.Params.Insecure {
+		t.Errorf("a ring of degree 64 is reported as %s", report.Params)
+	}
+}
