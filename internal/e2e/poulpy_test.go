@@ -67,6 +67,21 @@ func TestPoulpyReportsWhatLeavesItsRange(t *testing.T) {
 	}
 }
 
+func TestPoulpyTakesAnIterationThatDivergesOnSomeInputs(t *testing.T) {
+	m := golden.Compile(t, golden.Parse(t, poulpyVector+`func.func @reciprocal(%x: !v {secret.secret}) -> !v {
+  %two = arith.constant dense<2.0> : !v
+  %start = arith.subf %two, %x : !v
+  %r = affine.for %i = 0 to 9 iter_args(%g = %start) -> !v {
+    %p = arith.mulf %x, %g : !v
+    %e = arith.subf %two, %p : !v
+    %n = arith.mulf %g, %e : !v
+    affine.yield %n : !v
+  }
+  return %r : !v
+}`), poulpyRolled, "--scheme-to-poulpy")
+	golden.Expect(t, m, "[[0.5, 0.8, 1, 0.625]]", "[[2, 1.25, 1, 1.6]]", 1e-5)
+}
+
 func TestPoulpyWeightsGoIntoADataFile(t *testing.T) {
 	m, _, _ := lowerToPoulpy(t, poulpyPrograms[1], "--scheme-to-poulpy")
 	files, err := poulpy.Target.Crate(t.Context(), m)

@@ -125,10 +125,8 @@ func (l *lowering) account(logDelta int) *account {
 	a := &account{lowering: l, logDelta: logDelta, spent: map[*ir.Value]int{}, deepest: l.functions[0], inputBudget: budgetFor(1)}
 	for _, f := range l.functions {
 		for _, arg := range f.Body().Args {
-			if isCiphertext(arg) && arg.Used() {
+			if isCiphertext(arg) {
 				a.inputBudget = max(a.inputBudget, budgetFor(l.size(arg)))
-			} else if isCiphertext(arg) {
-				a.inputBudget = max(a.inputBudget, budgetFor(unseenSize))
 			}
 		}
 		a.block(f.Body())

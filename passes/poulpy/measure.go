@@ -1,12 +1,14 @@
 package poulpy
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
 
 	"fhelab/compiler/analysis/ranges"
 	"fhelab/compiler/boundary"
+	"fhelab/compiler/diag"
 	"fhelab/compiler/dialect/lwe"
 	"fhelab/compiler/interp"
 	"fhelab/compiler/ir"
@@ -37,8 +39,9 @@ const (
 	// unseenSize stands for the size of a value that no sample reached.
 	unseenSize = 1 << 10
 	// nudge is small enough that errors grow linearly, and large enough to stand out from those of float64.
-	nudge       = 0x1p-36
-	noisyTrials = 3
+	nudge = 0x1p-36
+	// Of so many samples, the first few are also run with errors.
+	samples, noisySamples = 8, 3
 )
 
 func (l *lowering) size(v *ir.Value) float64 {
@@ -49,50 +52,49 @@ func (l *lowering) size(v *ir.Value) float64 {
 }
 
 func (l *lowering) measure() error {
-	facts, err := ranges.Analyze(l, l.module, l.Inputs, isEncoded)
-	if err != nil {
-		return err
-	}
 	l.sizes, l.shifts = map[*ir.Value]float64{}, map[*ir.Op][]int{}
-	for op := range l.module.Top.Walk() {
-		for _, v := range append(op.Operands(), op.Results...) {
-			if interval, ok := facts.Of(v); ok {
-				l.sizes[v] = interval.Magnitude()
-			}
-		}
-	}
 	samplers, err := ranges.Samplers(l.module, l.Inputs)
-	if err != nil {
-		return err
-	}
 	for _, sampler := range samplers {
-		if slices.Contains(l.functions, sampler.Entry.Func) {
-			l.measureGains(sampler)
+		if err == nil && slices.Contains(l.functions, sampler.Entry.Func) {
+			err = l.measureFunction(sampler)
 		}
 	}
-	return l.Err()
+	return cmp.Or(l.Err(), err)
 }
 
-func (l *lowering) measureGains(sampler *ranges.Sampler) {
+// measureFunction passes over the samples that the CKKS parameters have no room for. An iteration that
+// diverges on negative inputs has been given those for positive ones.
+func (l *lowering) measureFunction(sampler *ranges.Sampler) error {
+	for _, assumed := range []ranges.Interval{sampler.Assumed, {Lower: 0, Upper: 1}, {Lower: 0.5, Upper: 1}} {
+		if sampler.Assumed = assumed; l.run(sampler, 0, errorSources).err == nil {
+			break
+		}
+	}
 	var errors [errorSources]float64
-	sizes := make([]float64, len(sampler.Entry.Source.Results()))
-	for trial := range noisyTrials {
-		args, err := sampler.Sample(trial)
-		if err != nil {
+	var failure error
+	sizes, done := make([]float64, len(sampler.Entry.Source.Results())), 0
+	for sample := range samples {
+		exact := l.run(sampler, sample, errorSources)
+		if failure = cmp.Or(failure, exact.err); exact.err != nil {
 			continue
 		}
-		exact, results := l.run(sampler, args, errorSources)
-		for i, result := range results {
-			if hull, ok := ranges.Hull(result); ok {
-				sizes[i] = max(sizes[i], hull.Magnitude())
-			}
+		for v, size := range exact.sizes {
+			l.sizes[v] = max(l.sizes[v], size)
+		}
+		for i, result := range exact.results {
+			sizes[i] = max(sizes[i], sizeOf(result))
+		}
+		if done++; done > noisySamples {
+			continue
 		}
 		for source := range errorSources {
-			noisy, _ := l.run(sampler, args, source)
-			for i := range min(len(noisy), len(exact)) {
-				errors[source] = max(errors[source], math.Abs(noisy[i]-exact[i])/nudge)
+			for i, noisy := range l.run(sampler, sample, source).slots {
+				errors[source] = max(errors[source], math.Abs(noisy-exact.slots[i])/nudge)
 			}
 		}
+	}
+	if done == 0 {
+		return failure
 	}
 	size := 1.0
 	if sizes = slices.DeleteFunc(sizes, func(size float64) bool { return size == 0 }); len(sizes) > 0 {
@@ -102,13 +104,36 @@ func (l *lowering) measureGains(sampler *ranges.Sampler) {
 	for source, worst := range errors {
 		l.gains[source] = max(l.gains[source], max(worst, min(size, 1))/size)
 	}
+	return nil
 }
 
-// run gives all slots of the encrypted results with errors from one source, and the source function's
-// results. It gives nothing for a sample that the program cannot take.
-func (l *lowering) run(sampler *ranges.Sampler, args []interp.Value, source errorSource) (slots []float64, lifted []interp.Value) {
-	machine, entry, random := interp.New(l, l.module), sampler.Entry, rand.New(rand.NewPCG(1, 2))
-	interp.State[lwe.Run](machine).Lenient = true
+func sizeOf(value interp.Value) float64 {
+	if hull, ok := ranges.Hull(value); ok {
+		return hull.Magnitude()
+	}
+	return 0
+}
+
+// A trial is one run of a sample.
+type trial struct {
+	// slots are all those of the encrypted results, and results are the source function's.
+	slots   []float64
+	results []interp.Value
+	sizes   map[*ir.Value]float64
+	err     error
+}
+
+// run adds errors from one source, or for errorSources none, and then notes the sizes of the values.
+func (l *lowering) run(sampler *ranges.Sampler, sample int, source errorSource) (t trial) {
+	machine, entry, random := interp.New(diag.Listen(l, diag.Listener{}), l.module), sampler.Entry, rand.New(rand.NewPCG(1, 2))
+	t.sizes = map[*ir.Value]float64{}
+	note := func(values []*ir.Value, held []interp.Value) {
+		for i, v := range values {
+			if source == errorSources && isEncoded(v) {
+				t.sizes[v] = max(t.sizes[v], sizeOf(held[i]))
+			}
+		}
+	}
 	disturb := func(value interp.Value, by func(slot int) float64) interp.Value {
 		c := *value.(*lwe.Ciphertext)
 		c.Reals = slices.Clone(c.Reals)
@@ -119,6 +144,7 @@ func (l *lowering) run(sampler *ranges.Sampler, args []interp.Value, source erro
 	}
 	gaussian := func(int) float64 { return random.NormFloat64() }
 	machine.Observe = func(c *interp.Call) {
+		note(c.Op.Results, c.Out)
 		switch kind := lwe.KindOf(c.Op); {
 		case kind == lwe.Rotate && len(c.In) == 2 && source == errorSources:
 			shift, _ := c.In[1].(int64)
@@ -132,24 +158,27 @@ func (l *lowering) run(sampler *ranges.Sampler, args []interp.Value, source erro
 			}
 		}
 	}
-	args, err := boundary.Lower(machine, entry.Func, entry.Stages, args)
-	if err != nil {
-		return nil, nil
+	values, err := sampler.Sample(sample)
+	if err == nil {
+		values, err = boundary.Lower(machine, entry.Func, entry.Stages, values)
 	}
-	for i, arg := range args {
+	if err != nil {
+		return trial{err: err}
+	}
+	note(entry.Func.Body().Args, values)
+	for i, arg := range values {
 		if _, ok := arg.(*lwe.Ciphertext); ok && source == rounding {
-			args[i] = disturb(arg, gaussian)
+			values[i] = disturb(arg, gaussian)
 		}
 	}
-	results, err := machine.Invoke(entry.Func, args)
-	if err != nil {
-		return nil, nil
+	if values, err = machine.Invoke(entry.Func, values); err != nil {
+		return trial{err: err}
 	}
-	for _, result := range results {
+	for _, result := range values {
 		if c, ok := result.(*lwe.Ciphertext); ok {
-			slots = append(slots, c.Reals...)
+			t.slots = append(t.slots, c.Reals...)
 		}
 	}
-	lifted, _ = boundary.Lift(machine, entry.Func, entry.Stages, results)
-	return slots, lifted
+	t.results, t.err = boundary.Lift(machine, entry.Func, entry.Stages, values)
+	return t
 }

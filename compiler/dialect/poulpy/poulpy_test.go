@@ -29,7 +29,9 @@ func TestWhatWouldGiveGarbageFails(t *testing.T) {
 		addY    = "poulpy.add_assign %m, %x, %y, %s : (!m, !ct, !ct, !s) -> ()\n"
 		encrypt = "poulpy.encrypt %m, %x, %p, %sk, %s <base2k = 18, ctk = 100> : (!m, !ct, !pt, !sk, !s) -> ()\n"
 	)
-	encode := func(attrs string) string { return "poulpy.encode_real %m, %p, %v <" + attrs + "> : (!m, !pt, f64) -> ()\n" }
+	encode := func(attrs string) string {
+		return "poulpy.encode_real %m, %p, %v <" + attrs + "> : (!m, !pt, f64) -> ()\n"
+	}
 	usual := encode("logDelta = 40, logBudget = 20, base2k = 18")
 	for _, c := range []struct{ body, args, want string }{
 		{square, "[[30, 1], 0]", "reaches 900"},
