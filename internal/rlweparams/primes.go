@@ -1,6 +1,6 @@
 package rlweparams
 
-import "math/big"
+import "math/bits"
 
 // Primes hands out distinct primes that are 1 modulo 2N, as the number-theoretic
 // transform of a ring of size N needs. Its answers depend only on the calls made.
@@ -78,7 +78,35 @@ func (p *Primes) take(q uint64) bool {
 	return IsPrime(q)
 }
 
-// IsPrime reports whether q is prime.
+// IsPrime reports whether q is prime. Miller-Rabin with the first twelve primes is
+// exact below 2^64, and much quicker than math/big, which seeds a generator each time.
 func IsPrime(q uint64) bool {
-	return new(big.Int).SetUint64(q).ProbablyPrime(0) // exact below 2^64
+	bases := [...]uint64{2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37}
+	for _, p := range bases {
+		if q%p == 0 || q < 2 {
+			return q == p
+		}
+	}
+	mul := func(a, b uint64) uint64 {
+		high, low := bits.Mul64(a, b)
+		return bits.Rem64(high, low, q)
+	}
+	twos := bits.TrailingZeros64(q - 1)
+	for _, base := range bases {
+		x := uint64(1)
+		for e := (q - 1) >> twos; e > 0; e, base = e>>1, mul(base, base) {
+			if e&1 == 1 {
+				x = mul(x, base)
+			}
+		}
+		passed := x == 1 || x == q-1
+		for i := 1; i < twos && !passed; i++ {
+			x = mul(x, x)
+			passed = x == q-1
+		}
+		if !passed {
+			return false
+		}
+	}
+	return true
 }

@@ -1,6 +1,7 @@
 package rlweparams
 
 import (
+	"math/big"
 	"math/bits"
 	"testing"
 )
@@ -59,6 +60,17 @@ func TestBootstrapRoom(t *testing.T) {
 	for _, c := range []struct{ logN, slots, want int }{{15, 8, 270}, {15, 1024, 155}, {16, 32768, 568}, {14, 8, -168}} {
 		if got := NewBootstrap(c.logN, c.slots).Room(); got != c.want {
 			t.Errorf("log N %d with %d slots leaves %d bits, want %d", c.logN, c.slots, got, c.want)
+		}
+	}
+}
+
+func TestIsPrimeAgreesWithMathBig(t *testing.T) {
+	// The middle ones start at composites that pass for the first 4 and the first 11 bases.
+	for _, from := range []uint64{0, 3215031751, 3825123056546413051, 1<<64 - 2000} {
+		for i := range uint64(2000) {
+			if q := from + i; IsPrime(q) != new(big.Int).SetUint64(q).ProbablyPrime(0) {
+				t.Errorf("IsPrime(%d) = %v", q, IsPrime(q))
+			}
 		}
 	}
 }
