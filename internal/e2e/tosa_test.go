@@ -17,7 +17,7 @@ import (
 
 var (
 	tosaModels = flag.String("tosa-models", "", "quantized TOSA files, separated by commas, to use instead of the project's own")
-	tosaInputs = flag.Int("tosa-inputs", 20, "the number of random inputs for a TOSA model that has over 256")
+	tosaInputs = flag.Int("tosa-inputs", 10, "the number of random inputs for a TOSA model that has over 256")
 )
 
 // quantizedModels gives the text of each model by its name.

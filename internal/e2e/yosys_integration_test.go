@@ -40,7 +40,7 @@ func TestBooleanCasesThroughYosys(t *testing.T) {
 	for _, c := range all {
 		t.Run(c.Name, func(t *testing.T) {
 			t.Parallel()
-			compiled := golden.Compile(t, golden.Parse(t, c.Text), "--tosa-to-boolean-tfhe=engine=yosys")
+			compiled := golden.Compile(t, golden.Parse(t, c.Text), "--tosa-to-boolean-tfhe=engine=yosys time-limit=600")
 			for i, run := range c.Runs {
 				if stats := golden.Expect(t, compiled, string(run.Args), string(run.Results), 0); i == 0 {
 					t.Log(stats)

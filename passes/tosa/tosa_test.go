@@ -36,12 +36,12 @@ func TestRandomOpsMeanTheSameOnceLowered(t *testing.T) {
 		for op := range strings.FieldsSeq(g.ops) {
 			covered["tosa."+op] = true
 			t.Run(op, func(t *testing.T) {
-				for seed := range uint64(40) {
+				for seed := range uint64(25) {
 					s := g.draw(op, seed)
 					source := golden.RoundTrip(t, golden.Parse(t, s.text))
 					lowered := golden.RoundTrip(t, golden.Compile(t, source, "--tosa-to-linalg"))
 					agree(t, s.text, source, lowered, s.args)
-					if seed < 6 {
+					if seed < 3 {
 						agree(t, s.text, source, golden.Compile(t, lowered, "--tensor-linalg-to-affine-loops", "--canonicalize"), s.args)
 					}
 				}

@@ -24,7 +24,8 @@ endmodule
 `
 
 // scripts gives what Yosys and ABC are to do. Every cell costs the same, so ABC maps for area alone.
-// Its own default scripts can run for many minutes on a product.
+// Its own default scripts can run for many minutes on a product. It also folds constants among the gates,
+// and far sooner than Yosys would.
 func scripts(o options) (yosys, abc string) {
 	cells, quick, thorough := "-lut 4", "strash; rewrite; if -a", "strash; dch; if -a; mfs2"
 	switch o.Mode {
@@ -40,7 +41,7 @@ func scripts(o options) (yosys, abc string) {
 hierarchy -top ` + top + `
 opt_expr; opt_clean; wreduce; alumacc; maccmap
 techmap -map ripple.v -map +/techmap.v
-opt_expr; opt_clean -purge
+opt_clean
 abc ` + cells + ` -script abc.txt
 opt_clean -purge
 write_json netlist.json

@@ -92,7 +92,7 @@ func (n Node) In(i int) *ir.Type { return n.Op.Operand(i).Type.Stored().Elem() }
 func (n Node) Out() *ir.Type { return n.Op.Result().Type.Stored().Elem() }
 
 func (n Node) shape(i int) []int {
-	if t := n.Op.Operand(i).Type.Stored(); n.verifying && !(t.IsRanked() && t.IsStatic()) {
+	if t := n.Op.Operand(i).Type.Stored(); n.verifying && (!t.IsRanked() || !t.IsStatic()) {
 		panic(errNotYetKnown)
 	}
 	n.need(!slices.Contains(n.Shapes[i], 0), "cannot take an empty tensor")

@@ -12,7 +12,7 @@ import (
 	"fhelab/compiler/syntax"
 )
 
-var shapeType = ir.DefineType(ir.AttrDef{
+var _ = ir.DefineType(ir.AttrDef{
 	Name: "tosa.shape", Doc: "A list of so many sizes or offsets.", Params: []ir.Param{{Name: "rank", Positional: true}},
 	Verify: func(a *ir.DialectAttr) error {
 		if rank := a.IntOr("rank", -1); rank < 0 || rank > 1<<16 {
