@@ -50,14 +50,20 @@ var _ = pass.Define(pass.Info{
 	return nil
 })
 
-// rlweSteps is the table of the pipelines. The steps before packing are the scheme's own.
-func rlweSteps(scheme, dialect string, before ...string) func(rlweOptions) []string {
+// The steps from a source program to packed vectors.
+var (
+	packIntegers = []string{"convert-if-to-select", "convert-to-ciphertext-semantics"}
+	packReals    = []string{"tosa-to-linalg", "convert-if-to-select", "activation-canonicalizations", "polynomial-approximation", "convert-to-ciphertext-semantics"}
+)
+
+// rlweSteps is the table of the pipelines.
+func rlweSteps(scheme, dialect string, toSlots []string) func(rlweOptions) []string {
 	return func(o rlweOptions) (steps []string) {
 		if o.heirOptions != (heirOptions{}) {
 			steps = append(steps, "note-heir-options")
 		}
 		if o.Pack {
-			steps = append(append(steps, before...), "convert-to-ciphertext-semantics")
+			steps = append(steps, toSlots...)
 		}
 		if steps = append(steps, "wrap-generic"); o.KeepLoops {
 			steps = append(steps, "reconcile-mixed-secretness-iter-args")
@@ -77,14 +83,14 @@ var _ = pass.DefinePipeline(pass.Info{
 	Doc: `Compiles a program on secret integers to the BGV scheme.
 It packs tensors into slots, places relinearization and modulus switching, and chooses secure parameters.`,
 	Example: integerExample,
-}, rlweOptions{Pack: true}, rlweSteps("bgv", "bgv"))
+}, rlweOptions{Pack: true}, rlweSteps("bgv", "bgv", packIntegers))
 
 var _ = pass.DefinePipeline(pass.Info{
 	Name: "mlir-to-bfv",
 	Doc: `Compiles a program on secret integers to the BFV scheme, which shares the bgv dialect.
 It packs tensors into slots, places relinearization, and chooses secure parameters.`,
 	Example: integerExample,
-}, rlweOptions{Pack: true}, rlweSteps("bfv", "bgv"))
+}, rlweOptions{Pack: true}, rlweSteps("bfv", "bgv", packIntegers))
 
 var _ = pass.DefinePipeline(pass.Info{
 	Name:    "mlir-to-ckks",
@@ -98,4 +104,4 @@ bootstraps, and chooses secure parameters.`,
   %y = arith.mulf %scaled, %x : tensor<2xf32>
   return %y : tensor<2xf32>
 }`,
-}, rlweOptions{Pack: true}, rlweSteps("ckks", "ckks", "tosa-to-linalg", "activation-canonicalizations", "polynomial-approximation"))
+}, rlweOptions{Pack: true}, rlweSteps("ckks", "ckks", packReals))

@@ -34,7 +34,7 @@ func canonicalize(c *pass.Context, m *ir.Module, _ pass.NoOptions) error {
 		if op.Def == mathops.Exp {
 			dropShift(op)
 		}
-	}, expand} {
+	}, dropLimitless, expand} {
 		facts := secretness.Analyze(m)
 		for op := range m.Top.Walk() {
 			if c.Poll(); len(op.Results) > 0 && facts.Of(op.Result()) && op.Result().Type.IsStatic() && op.Used() && slices.ContainsFunc(op.Operands(), isReal) {

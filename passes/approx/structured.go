@@ -8,6 +8,7 @@ import (
 	"fhelab/compiler/dialect/linalg"
 	"fhelab/compiler/dialect/tensor"
 	"fhelab/compiler/ir"
+	"fhelab/compiler/loops"
 	"fhelab/compiler/num"
 )
 
@@ -90,12 +91,11 @@ func expand(op *ir.Op) {
 	}
 	body := s.Block()
 	if last := body.Last().Operand(0).Op(); isExtreme(last) && slices.Contains(s.Reduction, true) && len(body.Args) == op.NumOperands() {
-		if at := slices.Index(last.Operands(), body.Args[len(s.Inputs)]); at >= 0 {
-			if input := slices.Index(body.Args[:len(s.Inputs)], last.Operand(1-at)); input >= 0 && !slices.Contains(s.Ranges, 0) {
-				if tree := tournament(b, s, input, last.Def); tree != nil {
-					op.Result().ReplaceUses(tree) // exporters give the place of the largest as a second result, which is rarely used
-					return
-				}
+		at := slices.Index(last.Operands(), body.Args[len(s.Inputs)])
+		if at >= 0 && !slices.Contains(s.Ranges, 0) && !reads(last.Operand(1-at), body.Args[len(s.Inputs):], map[*ir.Value]bool{}) {
+			if tree := tournament(b, s, last.Def, 1-at); tree != nil {
+				op.Result().ReplaceUses(tree) // exporters give the place of the largest as a second result, which is rarely used
+				return
 			}
 		}
 	}
@@ -105,6 +105,43 @@ func expand(op *ir.Op) {
 		op.Replace(generic.Result())
 	} else if rough {
 		mergeTwinInputs(s)
+	}
+}
+
+// reads reports whether v is computed from any of a body's arguments.
+func reads(v *ir.Value, args []*ir.Value, seen map[*ir.Value]bool) bool {
+	if v.Op() == nil || seen[v] || v.Block() != args[0].Block() {
+		return slices.Contains(args, v)
+	}
+	seen[v] = true
+	return len(v.Op().Regions) > 0 || slices.ContainsFunc(v.Op().Operands(), func(operand *ir.Value) bool { return reads(operand, args, seen) })
+}
+
+// isLimitless reports whether v is a constant that a maximum or minimum starts from only to be beaten:
+// an infinity, or the end of some float type's range.
+func isLimitless(v *ir.Value, def *ir.Def) bool {
+	start, _ := scalarOf(v).(float64)
+	if def == arith.MinimumF || def == arith.MinNumF {
+		start = -start
+	}
+	return start <= -65504
+}
+
+// dropLimitless removes such a start, peeling it off a loop if it must: no difference with it could be approximated.
+func dropLimitless(op *ir.Op) {
+	if l, ok := loops.Of(op); ok {
+		for i, carried := range l.Carried() {
+			if last := l.Yield().Operand(i).Op(); isExtreme(last) && slices.Contains(last.Operands(), carried) && isLimitless(l.Inits()[i], last.Def) && l.PeelFirst() {
+				if first := l.Inits()[i].Op(); first != nil {
+					dropLimitless(first)
+				}
+			}
+		}
+	}
+	for i := 0; i < 2 && isExtreme(op) && op.Block() != nil; i++ {
+		if isLimitless(op.Operand(i), op.Def) {
+			op.Replace(op.Operand(1 - i))
+		}
 	}
 }
 
@@ -131,8 +168,8 @@ func copied(b *ir.Builder, v *ir.Value, to *ir.Type, from, into *ir.AffineMap) *
 }
 
 // tournament reduces by maxima or minima of one half of the candidates with the other, so that each
-// round is one approximation. It gives nil unless the output lists the other loops in order.
-func tournament(b *ir.Builder, s linalg.Structured, input int, def *ir.Def) *ir.Value {
+// round is one approximation. A candidate is that operand of the body's last op. It gives nil unless the output lists the other loops in order.
+func tournament(b *ir.Builder, s linalg.Structured, def *ir.Def, candidate int) *ir.Value {
 	var reduced, kept, shape []int
 	for loop, reduces := range s.Reduction {
 		if reduces {
@@ -141,12 +178,22 @@ func tournament(b *ir.Builder, s linalg.Structured, input int, def *ir.Def) *ir.
 			kept = append(kept, loop)
 		}
 	}
-	start, loops := s.Outputs[0], len(s.Ranges)
-	if !ir.Equal(s.Maps[len(s.Inputs)], linalg.AxesMap(loops, kept...)) {
+	start, rank := s.Outputs[0], len(s.Ranges)
+	if !ir.Equal(s.Maps[len(s.Inputs)], linalg.AxesMap(rank, kept...)) {
 		return nil
 	}
 	count, lanes := num.Count(shape), start.Type.Len()
-	all := copied(b, s.Inputs[input], start.Type.WithShape(append(shape, start.Type.Shape()...)), s.Maps[input], linalg.AxesMap(loops, append(reduced, kept...)...))
+	blank := arith.Number(b, start.Type.WithShape(append(shape, start.Type.Shape()...)), 0)
+	maps := append(slices.Clip(s.Maps[:len(s.Inputs)]), linalg.AxesMap(rank, append(reduced, kept...)...))
+	all := linalg.NewGeneric(b, s.Inputs, []*ir.Value{blank}, maps, func(b *ir.Builder, elements []*ir.Value) []*ir.Value {
+		for _, other := range s.Outputs[1:] {
+			elements = append(slices.Clip(elements), arith.Number(b, other.Type.Elem(), 0))
+		}
+		index := func(loop int) *ir.Value {
+			return b.Op(linalg.Index, nil, []*ir.Type{ir.Index}, ir.Named("dim", ir.Int(loop))).Result()
+		}
+		return []*ir.Value{s.Body(b, elements, index)[0].Op().Operand(candidate)}
+	}).Result()
 	all = tensor.NewReshape(b, all, count, lanes)
 	round := func(x, y *ir.Value) *ir.Value {
 		winners := b.Value(def, x.Type, x, y)
@@ -161,11 +208,7 @@ func tournament(b *ir.Builder, s linalg.Structured, input int, def *ir.Def) *ir.
 		all = round(part(0), part(count-half))
 	}
 	all = tensor.NewReshape(b, all, start.Type.Shape()...)
-	floor, _ := scalarOf(start).(float64)
-	if def == arith.MinimumF || def == arith.MinNumF {
-		floor = -floor
-	}
-	if floor <= -65504 { // the lowest number of some float type, which stands for minus infinity
+	if isLimitless(start, def) {
 		return all
 	}
 	return round(all, start)

@@ -13,6 +13,7 @@ import (
 	"fhelab/compiler/dialect/secret"
 	"fhelab/compiler/dialect/tensorext"
 	"fhelab/compiler/ir"
+	"fhelab/compiler/num"
 	"fhelab/compiler/pass"
 	"fhelab/compiler/rewrite"
 	"fhelab/passes/general"
@@ -145,19 +146,19 @@ func (b *body) pack() error {
 			}
 			argLayouts[arg] = tableOf(packed)
 		} else {
-			packed = []*layout.Ciphertext{{Type: old[arg].Type}}
+			packed, argLayouts[arg] = []*layout.Ciphertext{{Type: b.g.Args[arg].Type}}, asTensor(old[arg].Type)
 		}
 		for _, c := range packed {
 			c.Value, argAttrs = block.AddArg(c.Type), append(argAttrs, attrs)
 		}
 		if packed[0].Value.Name = old[arg].Name; !isSecret[arg] {
-			public[old[arg]] = packed[0].Value
+			public[b.g.Args[arg]] = packed[0].Value
 		}
 	})
 	var returned []*ir.Value
 	for i, packed := range results {
 		if packed == nil {
-			returned = append(returned, b.g.Results[i].Public)
+			returned, resultLayouts[i] = append(returned, b.g.Results[i].Public), asTensor(block.Last().Operand(i).Type)
 			continue
 		}
 		resultLayouts[i] = tableOf(packed)
@@ -182,6 +183,14 @@ func (b *body) pack() error {
 		}
 	}
 	return nil
+}
+
+// asTensor gives the layout that turns a public buffer into a tensor, and nil for any other type.
+func asTensor(t *ir.Type) *tensorext.Layout {
+	if t = t.Stored(); !t.IsMemRef() {
+		return nil
+	}
+	return &tensorext.Layout{Shape: []int{t.Len()}, Elements: num.Positions([]int{t.Len()}, []int{1}, 0)}
 }
 
 func tableOf(packed []*layout.Ciphertext) *tensorext.Layout {

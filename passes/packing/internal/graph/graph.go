@@ -93,7 +93,9 @@ type Result struct {
 type Graph struct {
 	*Code
 	// Atoms is indexed by Term.Atom.
-	Atoms   []Atom
+	Atoms []Atom
+	// Args has what stands for each public argument: itself, or a tensor for a buffer.
+	Args    []*ir.Value
 	Results []Result
 	// MovesSlots says that the program rotates or remaps secrets itself.
 	MovesSlots bool

@@ -152,7 +152,7 @@ func (p *Plan) chooseCapacity() {
 		}
 	}
 	free := 1 << 11
-	for _, levels := range []int{1, 4} {
+	for _, levels := range []int{2, 4} {
 		if depth > levels {
 			free *= 2
 		}

@@ -5,6 +5,8 @@ import (
 
 	"fhelab/compiler/diag"
 	"fhelab/compiler/dialect/affine"
+	"fhelab/compiler/dialect/arith"
+	"fhelab/compiler/dialect/scf"
 	"fhelab/compiler/dialect/tensorext"
 	"fhelab/compiler/interp"
 	"fhelab/compiler/ir"
@@ -125,7 +127,7 @@ func (t *tracer) branch(c *interp.Call) {
 		}
 		condition = t.affineCondition(c)
 	}
-	yes, no := c.Run(op.Regions[0]), c.Run(op.Regions[1])
+	yes, no := t.runUnder(c, op.Regions[0], condition, true), t.runUnder(c, op.Regions[1], condition, false)
 	t.op, t.g.From = op, op
 	for i, result := range op.Results {
 		if !traceable(result.Type.Stored()) || result.Type.IsMemRef() {
@@ -133,6 +135,36 @@ func (t *tracer) branch(c *interp.Call) {
 		}
 		c.Out[i] = t.choose(t.held(result.Type), condition, t.force(yes[i]), t.force(no[i]))
 	}
+}
+
+// runUnder runs a side of a branch, which is taken if the condition is as given.
+func (t *tracer) runUnder(c *interp.Call, side *ir.Block, condition interp.Value, holds bool) []interp.Value {
+	defer func(guard *ir.Value) { t.guard = guard }(t.guard)
+	if !isSecret(condition) {
+		guard := t.materialize(condition, ir.I1)
+		if !holds {
+			guard = t.g.Op(arith.XOrI, ir.I1, guard, t.g.Number(ir.I1, 1))
+		}
+		if t.guard != nil {
+			guard = t.g.Op(arith.AndI, ir.I1, t.guard, guard)
+		}
+		t.guard = guard
+	}
+	return c.Run(side)
+}
+
+// guarded makes a public op. Within a branch that is not taken it gives zeros, since it might fail there.
+func (t *tracer) guarded(state ir.State) []*ir.Value {
+	b := t.g.At(append(slices.Clip(state.Operands), t.guard)...)
+	if t.guard == nil {
+		return b.Create(state).Results
+	}
+	return scf.NewIf(b, t.guard, state.Results, func(b *ir.Builder) []*ir.Value { return b.Create(state).Results }, func(b *ir.Builder) (zeros []*ir.Value) {
+		for _, result := range state.Results {
+			zeros = append(zeros, arith.Number(b, result, 0))
+		}
+		return zeros
+	}).Results
 }
 
 // affineCondition computes the condition of an affine.if on a copy of it that has public operands.

@@ -41,6 +41,8 @@ type tracer struct {
 	// role tells apart the products that one op stands for.
 	role   int
 	within *graph.Loop
+	// guard holds where the branches being run under public conditions are taken; nil is always.
+	guard *ir.Value
 	// index gives linalg.index its value.
 	index func(dim int) interp.Value
 
@@ -64,17 +66,22 @@ func Function(ctx context.Context, f *ir.Op, options Options) (*graph.Graph, err
 		sources: map[*graph.Form]source{}}
 	t.g.From = f
 	args := make([]interp.Value, len(f.Body().Args))
+	t.g.Args = make([]*ir.Value, len(args))
 	for i, arg := range f.Body().Args {
 		stored := arg.Type.Stored()
-		if !traceable(stored) || stored.IsMemRef() && !options.Secret[i] {
+		if !traceable(stored) {
 			return nil, diag.Errorf(f.Pos, "argument %d of @%s has the type %s, which cannot be packed", i, fn.Name(f), arg.Type).
 				WithHint("use numbers of up to 64 bits, and tensors of them whose sizes are given")
 		}
-		if !options.Secret[i] {
-			args[i] = t.wrap(arg)
-			continue
+		switch {
+		case options.Secret[i]:
+			args[i] = t.elementsOf(&graph.Node{Kind: graph.Input, Arg: i}, stored)
+		case stored.IsMemRef():
+			t.g.Args[i] = t.g.Entry.AddArg(ir.TensorType(stored.Shape(), stored.Elem()))
+			args[i] = t.wrap(t.g.Args[i])
+		default:
+			t.g.Args[i], args[i] = arg, t.wrap(arg)
 		}
-		args[i] = t.elementsOf(&graph.Node{Kind: graph.Input, Arg: i}, stored)
 		if stored.IsMemRef() {
 			args[i] = interp.NewBuffer(args[i].(*num.Tensor))
 		}
@@ -101,11 +108,14 @@ func (t *tracer) finish(returned *ir.Value, result interp.Value) {
 	}
 	t.g.From = t.op
 	stored := returned.Type.Stored()
-	if !traceable(stored) || stored.IsMemRef() && !isSecret(result) {
+	if !traceable(stored) {
 		panic(diag.Errorf(returned.Pos(), "a result of type %s cannot be packed", stored).
 			WithHint("return numbers of up to 64 bits, or tensors of them whose sizes are given"))
 	}
 	if !isSecret(result) {
+		if stored.IsMemRef() {
+			stored = ir.TensorType(stored.Shape(), stored.Elem())
+		}
 		t.g.Results = append(t.g.Results, graph.Result{Public: t.materialize(result, stored)})
 		return
 	}
@@ -261,7 +271,7 @@ func (t *tracer) public(c *interp.Call) {
 	if len(op.Regions) > 0 || slices.ContainsFunc(state.Results, func(t *ir.Type) bool { return !traceable(t) || t.IsMemRef() }) {
 		panic(op.Errorf("depends on a public argument in a way that cannot be packed").WithHint("make that argument a constant"))
 	}
-	for i, result := range t.g.At(state.Operands...).Create(state).Results {
+	for i, result := range t.guarded(state) {
 		c.Out[i] = t.wrap(result)
 	}
 }

@@ -20,10 +20,11 @@ func isTraced(v interp.Value) bool {
 	case *interp.Buffer:
 		return isTraced(v.Storage)
 	case *num.Tensor:
-		if v.Kind() == num.Objects && v.Len() > 0 {
-			_, wide := v.At(0).(*big.Int)
-			return !wide
+		if v.Kind() != num.Objects || v.Len() == 0 {
+			return v.Kind() == num.Objects
 		}
+		_, wide := v.At(0).(*big.Int)
+		return !wide
 	}
 	return false
 }
