@@ -63,9 +63,9 @@ func (l *lowering) measure() error {
 }
 
 // measureFunction passes over the samples that the CKKS parameters have no room for. An iteration that
-// diverges on negative inputs has been given those for positive ones.
+// diverges on [-1, 1] has been given those for one of the narrower intervals.
 func (l *lowering) measureFunction(sampler *ranges.Sampler) error {
-	for _, assumed := range []ranges.Interval{sampler.Assumed, {Lower: 0, Upper: 1}, {Lower: 0.5, Upper: 1}} {
+	for _, assumed := range []ranges.Interval{sampler.Assumed, {Lower: 0.5, Upper: 1}, {Lower: -1.0 / 16, Upper: 1.0 / 16}} {
 		if sampler.Assumed = assumed; l.run(sampler, 0, errorSources).err == nil {
 			break
 		}
