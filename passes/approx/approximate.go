@@ -163,6 +163,9 @@ func (s *site) fit(machine *interp.Machine, seen *ranges.Facts, o options, alone
 		f.series = f.series.Levelled(nodes, values[:len(nodes)])
 	}
 	f.series = f.series.Without(min(size*1e-7, tolerance/100))
+	if f.series.Degree() == 0 { // a constant would let the argument go, and with it the check of the domain
+		f.series = append(f.series, 1e-7)
+	}
 	f.worst = f.series.Error(points, values)
 	rounding := math.Exp2(-[...]float64{num.F64: 52, num.F32: 23, num.F16: 10, num.BF16: 7}[s.result.Type.Elem().Format()])
 	f.within = 1.05*f.worst + 16*rounding*size*float64(len(f.series))

@@ -48,3 +48,11 @@ func TestTheNoticeGivesTheDegreeAndTheError(t *testing.T) {
 		t.Errorf("got %q", notices)
 	}
 }
+
+func TestAFunctionThatIsConstantOnItsDomainIsCheckedToo(t *testing.T) {
+	m := golden.Compile(t, golden.Parse(t, strings.Replace(exponential, "math.exp", "math_ext.sign", 1)), "--mlir-to-ckks")
+	golden.Expect(t, m, "[[1, 2, 3]]", "[[1, 1, 1]]", 1e-6)
+	if _, _, err := eval.Plain(t.Context(), m, "", golden.Args(t, m, "[[1, -2, 3]]")); err == nil || !strings.Contains(err.Error(), "reaches -2") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -16,13 +16,10 @@ const TermAttr = "fhelab.polynomial"
 func (s Series) Depth() int { return bits.Len(uint(s.Degree())) }
 
 // Build inserts the series' value at t by the method of Paterson and Stockmeyer: about twice the
-// square root of the degree in products.
+// square root of the degree in products. The degree must be at least 1.
 func (s Series) Build(b *ir.Builder, t *ir.Value) *ir.Value {
 	e := evaluator{b, map[int]*ir.Value{1: t}, 1 << ((s.Depth() + 1) / 2)}
 	sum := e.sum(s, s.Depth())
-	if sum == nil || sum.Constant() != nil {
-		return arith.Number(b, t.Type, s[0])
-	}
 	sum.Op().SetAttr(TermAttr, ir.UnitAttr{})
 	return sum
 }

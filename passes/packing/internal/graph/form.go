@@ -163,7 +163,11 @@ func (g *Graph) Times(ring Ring, f *Form, by float64) *Form {
 // AppendScaled appends the terms of f times a public term. If that has a symbol, f must have none.
 func AppendScaled(terms []Term, ring Ring, f *Form, by Term) []Term {
 	for _, t := range f.All() {
-		terms = append(terms, Term{t.Atom, t.Symbol | by.Symbol, ring.Mul(t.Coef, by.Coef)})
+		coef := t.Coef * by.Coef
+		if ring != 0 {
+			coef = ring.Mul(t.Coef, by.Coef)
+		}
+		terms = append(terms, Term{t.Atom, t.Symbol | by.Symbol, coef})
 	}
 	return terms
 }
@@ -191,6 +195,10 @@ func (g *Graph) Sum(ring Ring, a, b *Form) *Form {
 // Merge adds up like terms, keeping the order in which they came, and drops those that cancel.
 func (g *Graph) Merge(ring Ring, f *Form) {
 	if f.Len() < 2 || int(f.merged) == len(f.Terms) {
+		return
+	}
+	if goesRoundOnce(f.Terms) {
+		f.merged = int32(len(f.Terms))
 		return
 	}
 	g.seen = append(g.seen, make([]int32, len(g.Atoms)-len(g.seen))...)
@@ -225,6 +233,24 @@ func (g *Graph) Merge(ring Ring, f *Form) {
 		f.Terms = append(g.room(len(out)), out...)
 	}
 	f.merged = int32(len(f.Terms))
+}
+
+// goesRoundOnce reports whether the atoms rise, as along a row, but for one wrap and a last constant.
+// No two are then the same.
+func goesRoundOnce(terms []Term) bool {
+	if last := len(terms) - 1; terms[last].Atom == 0 {
+		terms = terms[:last]
+	}
+	wrapped := false
+	for i := 1; i < len(terms); i++ {
+		if terms[i].Atom <= terms[i-1].Atom {
+			if wrapped || terms[i].Atom == 0 || terms[len(terms)-1].Atom >= terms[0].Atom {
+				return false
+			}
+			wrapped = true
+		}
+	}
+	return terms[0].Atom != 0
 }
 
 func isZero(t Term) bool { return t.Coef == 0 }

@@ -45,6 +45,9 @@ func (p *Plan) anchored(t *task) (list []placement) {
 
 func (p *Plan) stencilOf(t *task) *stencil {
 	n := t.node
+	if t.terms > sampledTerms && n.Len() > 1 && 4*t.terms >= 3*n.Len()*t.anchor.Len() { // every row reads nearly everything
+		return nil
+	}
 	source := p.packed[t.anchor]
 	if source == nil {
 		source = p.filled(p.inOrder(t.anchor.Len()), 1, false)

@@ -166,13 +166,13 @@ func (p *Plan) bind(t *task, at placement) map[*graph.Node]*packed {
 }
 
 // sampledTerms is how many terms are enough to tell what a placement costs.
-const sampledTerms = 1 << 16
+const sampledTerms = 1 << 14
 
 // cheapest takes the fastest placement that needs no more rotations than the best plain one.
 func (p *Plan) cheapest(t *task, candidates []placement) *mapping {
 	every := 1
-	if len(candidates) > 1 && t.terms > 2*sampledTerms && t.node.Len() > 64 {
-		every = min(t.terms/sampledTerms, t.node.Len()/64) | 1
+	if len(candidates) > 1 && t.terms > 2*sampledTerms && t.node.Len() > 32 {
+		every = min(t.terms/sampledTerms, t.node.Len()/16) | 1
 	}
 	mappings, budget := make([]*mapping, len(candidates)), math.MaxInt32
 	for i, at := range candidates {

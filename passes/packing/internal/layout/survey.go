@@ -58,9 +58,15 @@ type locator struct {
 	m     *mapping
 	parts map[partKey]*part
 	last  *part
-	// recent caches last.index, which is too slow for a million terms.
-	recent [1 << 12]*diagonal
-	owner  [1 << 12]*part
+	// recent is a cache, since maps are too slow for a million terms.
+	recent [1 << 12]recent
+	sweeps int64
+}
+
+type recent struct {
+	source   *vector
+	key      int64 // the sweep, the ciphertext and the offset
+	diagonal *diagonal
 }
 
 type partKey struct {
@@ -71,7 +77,7 @@ type partKey struct {
 // each calls visit for the secret terms of every so many rows.
 func (p *Plan) each(n *graph.Node, m *mapping, every int, visit func(d *diagonal, slot int, t graph.Term)) {
 	l := &p.locator
-	l.m, l.parts, l.last = m, map[partKey]*part{}, nil
+	l.m, l.parts, l.last, l.sweeps = m, map[partKey]*part{}, nil, l.sweeps+1
 	for _, part := range m.parts {
 		l.parts[partKey{part.out, part.source}] = part
 	}
@@ -80,6 +86,7 @@ func (p *Plan) each(n *graph.Node, m *mapping, every int, visit func(d *diagonal
 			p.poll()
 		}
 		out, slot := p.split(m.pos[i])
+		key := l.sweeps<<44 + int64(out)<<22
 		for _, t := range n.Rows[i] {
 			if t.Atom == 0 || t.Coef == 0 {
 				continue
@@ -88,9 +95,17 @@ func (p *Plan) each(n *graph.Node, m *mapping, every int, visit func(d *diagonal
 			v := from.vector
 			ahead, lane := (int(from.slot)+slot&(v.stretch-1)-slot)&(v.period-1), 0
 			if m.lanes > 1 && 2*ahead < v.period+m.lanes*m.stride { // else the term lies behind the first lane
-				lane = min(int(uint32(ahead)/uint32(m.stride)), m.lanes-1) * m.stride
+				if lane = ahead &^ (m.stride - 1); m.stride&(m.stride-1) != 0 {
+					lane = ahead / m.stride * m.stride
+				}
+				lane = min(lane, (m.lanes-1)*m.stride)
 			}
-			visit(l.find(out, v, t.Atom, ahead-lane), (slot+lane)&(m.period-1), t)
+			offset := ahead - lane
+			known := &l.recent[(offset^offset>>12)&(len(l.recent)-1)]
+			if known.source != v || known.key != key+int64(offset) {
+				*known = recent{v, key + int64(offset), l.find(out, v, t.Atom, offset)}
+			}
+			visit(known.diagonal, (slot+lane)&(m.period-1), t)
 		}
 	}
 }
@@ -103,16 +118,11 @@ func (l *locator) find(out int, source *vector, atom int32, offset int) *diagona
 			l.parts[key], l.m.parts = l.last, append(l.m.parts, l.last)
 		}
 	}
-	at := (offset ^ offset>>12) & (len(l.recent) - 1)
-	if d := l.recent[at]; l.owner[at] == l.last && d.offset == offset {
-		return d
-	}
 	d := l.last.index[int32(offset)]
 	if d == nil {
 		d = &diagonal{offset: offset}
 		l.last.index[int32(offset)], l.last.diagonals = d, append(l.last.diagonals, d)
 	}
-	l.recent[at], l.owner[at] = d, l.last
 	return d
 }
 

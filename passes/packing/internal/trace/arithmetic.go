@@ -75,7 +75,7 @@ func (t *tracer) operation(op *ir.Op, elem *ir.Type) operation {
 		}
 	case "math.fpowi", "math.ipowi", "math.powf":
 		return func(in []interp.Value) interp.Value { return t.power(elem, in[0], in[1]) }
-	case "arith.extsi", "arith.extui", "arith.extf", "arith.truncf", "arith.sitofp", "arith.uitofp":
+	case "arith.extsi", "arith.extui", "arith.trunci", "arith.extf", "arith.truncf", "arith.sitofp", "arith.uitofp":
 		return func(in []interp.Value) interp.Value { return t.cast(op, in[0]) }
 	}
 	return nil
@@ -212,7 +212,7 @@ func (t *tracer) cast(op *ir.Op, v interp.Value) interp.Value {
 		}
 		return v
 	}
-	keepsValue := def != arith.ExtUI && def != arith.UIToFP
+	keepsValue := def != arith.ExtUI && def != arith.UIToFP && def != arith.TruncI
 	if def == arith.SIToFP || def == arith.UIToFP {
 		def = nil
 	}

@@ -62,6 +62,9 @@ func (t *tracer) obstacle(l loops.Loop) string {
 		if op == l.Op || !slices.ContainsFunc(op.Operands(), func(v *ir.Value) bool { return varying[v] }) {
 			continue
 		}
+		if _, nested := loops.Of(op); nested {
+			return "its counter bounds another loop"
+		}
 		if op.Def.Dialect() == "tensor" && t.Facts.Any(op.Operands()) {
 			return "its counter picks elements of a secret"
 		}

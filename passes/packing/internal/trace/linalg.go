@@ -328,11 +328,11 @@ func (t *tracer) contract(n *nest) bool {
 	if places[1] >= 0 {
 		by = n.access[places[1]]
 	}
-	var terms []graph.Term
+	length := steps
 	rows, alike := vector{make([]*graph.Form, len(lanes)), n.laneShape(), true}, len(lanes) > 1 && steps > longForm
 	for lane := range lanes {
 		t.poll()
-		terms = terms[:0]
+		terms := make([]graph.Term, 0, length+2)
 		for step := range steps {
 			weight := graph.Term{}
 			if at := by.lane[lane] + by.step[step]; numbers != nil {
@@ -346,8 +346,7 @@ func (t *tracer) contract(n *nest) bool {
 			rows.forms[lane] = rows.forms[0]
 			continue
 		}
-		rows.forms[lane] = t.g.NewForm(append(make([]graph.Term, 0, len(terms)+2), terms...))
-		if len(terms) > steps {
+		if rows.forms[lane], length = t.g.NewForm(terms), len(terms); length > steps {
 			t.g.Merge(ring, rows.forms[lane])
 		}
 	}

@@ -1,6 +1,8 @@
 package trace
 
 import (
+	"slices"
+
 	"fhelab/compiler/dialect/arith"
 	"fhelab/compiler/interp"
 	"fhelab/compiler/ir"
@@ -95,24 +97,30 @@ func (t *tracer) total(s *series) interp.Value {
 	for i := range rows {
 		rows[i], room = room[:0:len(parts)+1], room[len(parts)+1:]
 	}
-	for _, part := range parts {
+	// A few parts at a time keep both what is read and what is written in the cache.
+	for few := range slices.Chunk(parts, 16) {
 		t.poll()
-		if part.of.Kind() != num.Objects {
-			for i, number := range numbersOf(part.of) {
-				if number != 0 {
-					rows[i] = append(rows[i], graph.Term{Coef: ring.Mul(number, part.by)})
+		var objects [16][]any
+		for k, part := range few {
+			objects[k] = holding(part.of, num.Objects).Objects()
+		}
+		for i, row := range rows {
+			for k := range few {
+				by := few[k].by
+				if factors := few[k].factors; factors != nil && by == 1 {
+					by = factors[i]
+				} else if factors != nil {
+					by = ring.Mul(by, factors[i])
+				}
+				f, isForm := objects[k][i].(*graph.Form)
+				if !isForm {
+					f = t.formOf(objects[k][i])
+				}
+				if by != 0 {
+					row, long = graph.AppendScaled(row, ring, f, graph.Term{Coef: by}), long || f.Len() > longForm
 				}
 			}
-			continue
-		}
-		for i, element := range part.of.Objects() {
-			by := part.by
-			if part.factors != nil {
-				by = ring.Mul(by, part.factors[i])
-			}
-			if f := t.formOf(element); by != 0 {
-				rows[i], long = graph.AppendScaled(rows[i], ring, f, graph.Term{Coef: by}), long || f.Len() > longForm
-			}
+			rows[i] = row
 		}
 	}
 	for i, row := range rows {
