@@ -34,6 +34,8 @@ type Codec struct {
 	// written by hand. Given the type to, it fills in From and Params, or reports false. From must
 	// differ from to.
 	Recognize func(fn *ir.Op, to *ir.Type) (Stage, bool)
+	// Whole says that a stage which is recognized starts at the source function, so none lies before it.
+	Whole bool
 }
 
 var (
@@ -57,12 +59,16 @@ func Push(fn *ir.Op, codec string, params ...ir.NamedAttr) error {
 	if err != nil {
 		return err
 	}
+	write(fn, append(stages, Stage{Codec: codec, From: typeOf(fn), Params: ir.Dict(params...)}))
+	return nil
+}
+
+func write(fn *ir.Op, stages []Stage) {
 	var list ir.ArrayAttr
-	for _, s := range append(stages, Stage{Codec: codec, From: typeOf(fn), Params: ir.Dict(params...)}) {
+	for _, s := range stages {
 		list = append(list, s.Params.With("codec", ir.StringAttr(s.Codec)).With("from", s.From))
 	}
 	fn.SetAttr(Attr, list)
-	return nil
 }
 
 // Stages lists a function's stages, the first nearest the source.
@@ -93,6 +99,9 @@ func recognize(fn *ir.Op) (stages []Stage) {
 			if s, ok := recognize(fn, to); ok {
 				s.Codec, s.To = unused[i], to
 				stages, to = slices.Insert(stages, 0, s), s.From
+				if codecs[s.Codec].Whole {
+					break
+				}
 				unused, i = slices.Delete(unused, i, i+1), -1
 			}
 		}
@@ -107,13 +116,17 @@ func Source(fn *ir.Op) (*ir.Type, error) {
 	if len(stages) > 0 {
 		t = stages[0].From
 	}
-	stored := func(types []*ir.Type) (out []*ir.Type) {
+	return stored(t), err
+}
+
+func stored(function *ir.Type) *ir.Type {
+	each := func(types []*ir.Type) (out []*ir.Type) {
 		for _, t := range types {
 			out = append(out, t.Stored())
 		}
 		return out
 	}
-	return ir.FunctionType(stored(t.Inputs()), stored(t.Results())), err
+	return ir.FunctionType(each(function.Inputs()), each(function.Results()))
 }
 
 // Lower carries arguments through the stages. Memref arguments come as tensors, and get buffers of their own.

@@ -87,18 +87,26 @@ func (c *Checker) compare(ctx context.Context, step pass.Step) Verdict {
 		verdict.Status = Passed
 	}
 	for _, a := range step.Approximations {
-		verdict.Within = max(verdict.Within, a.Within)
+		if a.Within > verdict.Within {
+			verdict.Within, verdict.Basis = a.Within, a.Basis
+		}
 	}
 	return verdict
 }
 
 // try runs one input. It gives a fault, or an error that says why the step cannot take this input, or neither.
 func (c *Checker) try(ctx context.Context, t *trial, step pass.Step) (*Fault, error) {
+	if t.lost != nil {
+		return nil, t.lost
+	}
 	approximated := watchApproximations(step.Approximations)
 	got, err := run(ctx, step.Module, c.inputs.Entry, t.args, approximated.record)
 	if err != nil {
 		why := diag.At(step.Module.Top.Pos, err)
 		if why.Cause != diag.Fault {
+			if len(step.Approximations) > 0 { // later steps would be charged with its error
+				t.lost = why
+			}
 			return nil, why
 		}
 		if t.broken {
@@ -108,10 +116,20 @@ func (c *Checker) try(ctx context.Context, t *trial, step pass.Step) (*Fault, er
 		return &Fault{Input: t.describe(), Pos: why.Pos, Crash: why}, nil
 	}
 	before, want := t.module, t.results
+	if id, found := unmeasured(step.Approximations); found {
+		t.module, t.results = step.Module, got
+		return nil, unmeasurable(before, id)
+	}
 	if len(step.Approximations) > 0 {
 		if want, err = run(ctx, before, c.inputs.Entry, t.args, approximated.replay); err != nil {
 			return nil, diag.At(before.Top.Pos, err)
 		}
+	}
+	if approximated.outside != "" && !t.given { // nothing is claimed there, so the draw is at fault
+		if !t.shrink(ctx, c.inputs.Entry) {
+			t.lost = diag.Errorf(approximated.fault.Pos, "on random inputs, %s; give arguments with %%args or --args", approximated.outside)
+		}
+		return c.try(ctx, t, step)
 	}
 	t.module, t.results, t.broken = step.Module, got, false
 	fault := approximated.fault
@@ -123,6 +141,16 @@ func (c *Checker) try(ctx context.Context, t *trial, step pass.Step) (*Fault, er
 		fault.Input = t.describe()
 	}
 	return fault, nil
+}
+
+func unmeasurable(before *ir.Module, id int) *diag.Error {
+	at := before.Top
+	for op := range before.Top.Walk() {
+		if op.ID == id {
+			at = op
+		}
+	}
+	return at.Errorf("is approximated with no stated error, and in a way that cannot be measured")
 }
 
 func run(ctx context.Context, m *ir.Module, entry string, args []interp.Value, observe func(*interp.Call)) ([]interp.Value, error) {
@@ -153,6 +181,8 @@ type Verdict struct {
 	Inputs int
 	// Within is the largest error that the step claimed for an approximation, and kept to.
 	Within float64
+	// Basis says where Within comes from, if the pass stated none.
+	Basis string
 	// Why says what kept some or all inputs from being run.
 	Why   *diag.Error
 	Fault *Fault
@@ -168,6 +198,8 @@ func (v Verdict) String() string {
 		return "not checked: " + v.Why.Message
 	case v.Idle:
 		return "changed nothing"
+	case v.Within > 0 && v.Basis != "":
+		return fmt.Sprintf("approximates, and states no error: within %.2g, %s, on %d inputs", v.Within, v.Basis, v.Inputs)
 	case v.Within > 0:
 		return fmt.Sprintf("within its stated error of %.2g on %d inputs", v.Within, v.Inputs)
 	}

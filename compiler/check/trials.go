@@ -8,6 +8,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"fhelab/compiler/analysis/ranges"
+	"fhelab/compiler/diag"
 	"fhelab/compiler/eval"
 	"fhelab/compiler/interp"
 	"fhelab/compiler/ir"
@@ -26,7 +28,13 @@ type trial struct {
 	module  *ir.Module
 	results []interp.Value
 	broken  bool // the last step failed on it
+	given   bool // by the user
+	shrunk  int
+	// lost, if not nil, says why no later step can be judged on it.
+	lost *diag.Error
 }
+
+const usersOwn = "your arguments"
 
 // draw is one kind of random input. Large integers find faults in high bits; small ones stay inside a
 // plaintext modulus. Positive floats stay inside the domain of roots and reciprocals.
@@ -44,25 +52,51 @@ func drawTrials(ctx context.Context, source *ir.Module, inputs pass.Inputs) (tri
 	}
 	types := entry.Source.Inputs()
 	add := func(name string, args []interp.Value) {
-		t := trial{name: name, args: args, types: types, module: source}
+		t := trial{name: name, args: args, types: types, module: source, given: name == usersOwn}
 		if err = t.start(ctx, inputs.Entry); err == nil {
 			trials = append(trials, t)
 		}
 	}
 	if inputs.Args != nil {
-		add("your arguments", inputs.Args)
+		add(usersOwn, inputs.Args)
 	}
 	for seed, d := range draws {
 		var args []interp.Value
 		if args, err = eval.RandomArgs(types, uint64(seed+1), d.limit); err != nil {
 			break
 		}
-		add(fmt.Sprintf("random input %d", seed+1), mapFloats(args, types, func(v float64) float64 { return d.centre + d.reach*v }))
+		args = mapFloats(args, types, func(v float64) float64 { return d.centre + d.reach*v })
+		add(fmt.Sprintf("random input %d", seed+1), intoDomains(source, inputs.Entry, args, seed))
 	}
 	if len(trials) == 0 {
 		return nil, err
 	}
 	return trials, nil
+}
+
+// intoDomains draws again each float argument for which the source states a domain.
+func intoDomains(source *ir.Module, entry string, args []interp.Value, seed int) []interp.Value {
+	samplers, err := ranges.Samplers(source, pass.Inputs{Entry: entry})
+	if err != nil {
+		return args
+	}
+	samplers[0].Assumed = ranges.Interval{Lower: math.NaN(), Upper: math.NaN()} // tells the other arguments apart
+	const firstUniform = 4                                                      // and so is every second sample after it
+	drawn, _ := samplers[0].Sample(firstUniform + 2*seed)
+	for i, value := range drawn {
+		if samplers[0].Entry.Source.Inputs()[i].Elem().IsFloat() && !notFinite(value) {
+			args[i] = value
+		}
+	}
+	return args
+}
+
+// shrink halves the floats of a random input, and reports whether the last step runs on the new one.
+func (t *trial) shrink(ctx context.Context, entry string) bool {
+	const most = 8
+	t.args = mapFloats(t.args, t.types, func(v float64) float64 { return v / 2 })
+	t.shrunk++
+	return t.shrunk <= most && t.start(ctx, entry) == nil
 }
 
 // start runs the source. The slack follows from the coarsest float type in it, the size of the values

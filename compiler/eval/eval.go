@@ -19,7 +19,7 @@ type Entry struct {
 	Stages []boundary.Stage
 }
 
-// FindEntry finds a function by name, or for "" the first public one that has a body.
+// FindEntry finds a function by name, or for "" the first public one that has a body and is no helper of HEIR's.
 func FindEntry(m *ir.Module, name string) (Entry, error) {
 	fn, err := findFunction(m, name)
 	if err != nil {
@@ -40,7 +40,7 @@ func findFunction(m *ir.Module, name string) (*ir.Op, error) {
 			continue
 		}
 		own := op.StringAttr("sym_name")
-		if own == name || "@"+own == name || name == "" && op.StringAttr("sym_visibility") != "private" {
+		if own == name || "@"+own == name || name == "" && op.StringAttr("sym_visibility") != "private" && !isHelper(op) {
 			return op, nil
 		}
 		names = append(names, own)
@@ -49,6 +49,12 @@ func findFunction(m *ir.Module, name string) (*ir.Op, error) {
 		return nil, diag.Errorf(m.Top.Pos, "the module has no public function with a body").WithHint("add a func.func, or name one with --entry")
 	}
 	return nil, diag.Errorf(m.Top.Pos, "the module has no function @%s", name).WithHint("%s", diag.Suggest(name, names, "check --entry"))
+}
+
+// isHelper reports whether HEIR has added a function beside the one that it compiled.
+func isHelper(fn *ir.Op) bool {
+	owner, named := ir.AsString(boundary.Interface(fn).Get("func_name"))
+	return named && owner != fn.StringAttr("sym_name") && !boundary.HasRole(fn, "entry") && ir.LookupSymbol(fn, owner) != nil
 }
 
 // Run lowers the source function's arguments, runs the function and lifts its results.

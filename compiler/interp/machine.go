@@ -3,6 +3,7 @@ package interp
 
 import (
 	"context"
+	"strings"
 
 	"fhelab/compiler/diag"
 	"fhelab/compiler/ir"
@@ -79,6 +80,9 @@ func (m *Machine) Invoke(fn *ir.Op, args []Value) (results []Value, err error) {
 
 func (m *Machine) invoke(fn *ir.Op, args []Value) []Value {
 	if fn.Body().Empty() {
+		if strings.HasPrefix(fn.StringAttr("sym_name"), "__heir_debug") && len(fn.Attr("function_type").(*ir.Type).Results()) == 0 {
+			return nil // HEIR's debugging hooks only look at a value
+		}
 		panic(diag.Errorf(diag.Pos{}, "@%s is only declared, so it cannot be run", fn.StringAttr("sym_name")).Because(diag.Unrunnable))
 	}
 	if m.active[fn] { // a recursive call needs values of its own

@@ -1,6 +1,7 @@
 package pass
 
 import (
+	_ "embed"
 	"fmt"
 	"slices"
 	"strings"
@@ -100,17 +101,27 @@ func (r resolver) find(name string) (*Pass, error) {
 	if p := Lookup(name); p != nil {
 		return p, nil
 	}
-	var flags []string
-	for _, known := range Names() {
-		flags = append(flags, "--"+known)
+	heirs := strings.Fields(heirNames)
+	if slices.Contains(heirs, name) {
+		return nil, &UsageError{Message: "--" + name + " is one of HEIR's passes, and fhelab has none of that name",
+			Hint: "in a notebook, '%heir --" + name + "' runs it with the installed heir-opt"}
 	}
+	flags := Names()
 	for _, p := range r.extra {
-		flags = append(flags, "--"+p.Name)
+		flags = append(flags, p.Name)
 	}
-	const elsewhere = "if it is one of HEIR's passes, %heir runs it in a notebook"
+	flags = append(flags, heirs...)
+	for i := range flags {
+		flags[i] = "--" + flags[i]
+	}
 	return nil, &UsageError{Message: "unknown pass --" + name, UnknownPass: name,
-		Hint: diag.Suggest("--"+name, flags, "'fhelab opt --help' and %passes list the passes") + " (" + elsewhere + ")"}
+		Hint: diag.Suggest("--"+name, flags, "'fhelab opt --help' and %passes list the passes")}
 }
+
+// heirNames lists the passes and pipelines that 'heir-opt --help' shows in HEIR 2026.11.1.
+//
+//go:embed heir_names.txt
+var heirNames string
 
 // invoke expands one pass or pipeline, and checks that something takes each of the user's settings.
 func (r resolver) invoke(name string, settings []setting) ([]Invocation, error) {

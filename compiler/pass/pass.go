@@ -120,14 +120,32 @@ func (c *Context) Poll() {
 // Approximation says that a pass has, on purpose, changed what an op computes.
 type Approximation struct {
 	Op     int     // the ID of the op in the step before
-	By     int     // the ID of the op whose first result stands for its first
+	By     int     // the ID of the op whose first result stands for its first; 0 if that is not known
 	Within float64 // the largest absolute error that the pass claims
+	// Lower and Upper, if they differ, bound the arguments for which the claim is made.
+	Lower, Upper float64
+	// Basis says where Within comes from, if not from the pass.
+	Basis string
+}
+
+// Domain reads an op's domain_lower and domain_upper.
+func Domain(op *ir.Op) (lower, upper float64, stated bool) {
+	lower, hasLower := ir.AsFloat(op.Attr("domain_lower"))
+	upper, hasUpper := ir.AsFloat(op.Attr("domain_upper"))
+	if !hasLower || !hasUpper {
+		return 0, 0, false
+	}
+	return lower, upper, true
 }
 
 // Approximated tells the checker to hold by to within a bound of what old gave, and the rest of the
 // program to be unchanged. Both must run equally often and have the same type.
 func (c *Context) Approximated(old, by *ir.Op, within float64) {
-	c.approximations = append(c.approximations, Approximation{old.ID, by.ID, within})
+	lower, upper, stated := Domain(by)
+	if !stated {
+		lower, upper, _ = Domain(old)
+	}
+	c.approximations = append(c.approximations, Approximation{Op: old.ID, By: by.ID, Within: within, Lower: lower, Upper: upper})
 }
 
 // TooEarly is the error of a pass that meets an op which another pass should have lowered.

@@ -43,7 +43,13 @@ var _ = define(command{name: "%edit", group: "passes", usage: "OLD NEW", addsSte
 
 func (c *call) edit(h history, text func(before *ir.Module) *diag.Source) error {
 	from := h.at
-	h, err := c.addParsed(h, &step{title: "edit"}, text, true)
+	h, err := c.addMade(h, &step{title: "edit"}, func(ctx context.Context, before *ir.Module) (*ir.Module, error) {
+		m, err := syntax.Parse(ctx, text(before))
+		if err == nil {
+			lineage.Link(before, m, "edit", true)
+		}
+		return m, err
+	})
 	if err != nil {
 		return err
 	}
@@ -51,16 +57,9 @@ func (c *call) edit(h history, text func(before *ir.Module) *diag.Source) error 
 	return c.showSteps(h, from, true)
 }
 
-// addParsed adds a step whose module comes from text; see lineage.Link for byName.
-func (c *call) addParsed(h history, s *step, text func(before *ir.Module) *diag.Source, byName bool) (history, error) {
-	s.parent = h.at
-	s.remake = func(ctx context.Context, before *ir.Module) (*ir.Module, error) {
-		m, err := syntax.Parse(ctx, text(before))
-		if err == nil {
-			lineage.Link(before, m, s.title, byName)
-		}
-		return m, err
-	}
+// addMade adds a step whose module comes from outside the pass manager.
+func (c *call) addMade(h history, s *step, remake func(context.Context, *ir.Module) (*ir.Module, error)) (history, error) {
+	s.parent, s.remake = h.at, remake
 	before, err := c.moduleOf(h.at)
 	if err != nil {
 		return h, err

@@ -13,6 +13,7 @@ import (
 	"fhelab/compiler/syntax"
 	"fhelab/internal/atomicfile"
 	"fhelab/kernel/render"
+	"fhelab/kernel/session/internal/dumps"
 	"fhelab/kernel/session/internal/script"
 )
 
@@ -50,6 +51,9 @@ var _ = define(command{name: "%load", group: "modules", usage: "FILE [as NAME]",
 		source, err := c.read(c.Words[0])
 		if err != nil {
 			return err
+		}
+		if dumps.IsLog(source.Text) {
+			return c.loadLog(name, source)
 		}
 		return c.startAndShow(name, source, file)
 	}})

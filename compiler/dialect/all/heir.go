@@ -1,0 +1,8 @@
+package all
+
+import (
+	_ "fhelab/compiler/dialect/client"
+	_ "fhelab/compiler/dialect/debug"
+	_ "fhelab/compiler/dialect/kernel"
+	_ "fhelab/compiler/dialect/preprocessing"
+)
