@@ -85,11 +85,34 @@ func locate(ctx context.Context, fault *Fault, before, after *ir.Module, entry s
 	suspects := feedingResults(after, entry, faithful)
 	for _, op := range is.order {
 		if old := counterpart(op); last[old] == op && !reproduced[old] && suspects[op] {
+			op, old = t.descend(op, was.op(old), was, is)
 			at := t.firstMismatch(is.values[op.ID], was.values[old])
 			fault.Pos, fault.Op, fault.Got, fault.Want = op.Pos, lineOf(after, op), show(is.values[op.ID][at]), show(was.values[old][at])
 			return
 		}
 	}
+}
+
+func (t trace) op(id int) *ir.Op {
+	return t.order[slices.IndexFunc(t.order, func(op *ir.Op) bool { return op.ID == id })]
+}
+
+// descend follows a wrong value back for as long as both steps compute it by the same kinds of op. A
+// pass that rebuilds a whole expression records only one origin for it. It gives the op where the
+// difference starts, and the ID of its counterpart.
+func (t *trial) descend(op, old *ir.Op, was, is trace) (*ir.Op, int) {
+	for i := 0; op.Def == old.Def && i < min(op.NumOperands(), old.NumOperands()); i++ {
+		now, then := op.Operand(i).Op(), old.Operand(i).Op()
+		if now == nil || then == nil || now.Def != then.Def || now.Def.Has(ir.ConstantLike) || is.values[now.ID] == nil || was.values[then.ID] == nil {
+			continue
+		}
+		if !slices.ContainsFunc(old.Operands(), func(v *ir.Value) bool {
+			return v.Op() != nil && was.values[v.Op().ID] != nil && t.firstMismatch(is.values[now.ID], was.values[v.Op().ID]) < 0
+		}) {
+			op, old, i = now, then, -1
+		}
+	}
+	return op, old.ID
 }
 
 // feedingResults marks the ops from which a wrong value could reach the results without being put right.

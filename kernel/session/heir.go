@@ -62,7 +62,7 @@ func (c *call) heir() error {
 	run := c.runHeir(input, flags)
 	if other := torchFront(m, flags); run.fault != nil && other != nil {
 		if second := c.runHeir(input, other); second.fault == nil {
-			d.Line(render.Warn, "ran --torch-linalg-to-ckks in place of --mlir-to-ckks, with which %s", shorten(run.fault.Message, 240))
+			d.Line(render.Warn, "ran --torch-linalg-to-ckks in place of --mlir-to-ckks, in which %s", shorten(run.fault.Message, 240))
 			run = second
 		}
 	}

@@ -5,4 +5,5 @@ import (
 	_ "fhelab/compiler/dialect/debug"
 	_ "fhelab/compiler/dialect/kernel"
 	_ "fhelab/compiler/dialect/preprocessing"
+	_ "fhelab/compiler/dialect/ub"
 )

@@ -3,6 +3,7 @@ package dumps
 
 import (
 	"bytes"
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -38,6 +39,7 @@ type Log struct {
 
 	partial  []byte
 	line     int
+	recent   int // the first of the Messages since the last good dump
 	interned map[string]string
 	open     *Dump
 	place    place
@@ -107,6 +109,9 @@ func (l *Log) endLine() {
 func (l *Log) begin(parts []string) {
 	l.finish()
 	d := &Dump{Pass: parts[4] + parts[5], Line: l.line, before: parts[1] == "Before", failed: parts[3] != ""}
+	if !d.failed && l.Failed == "" {
+		l.recent = len(l.Messages)
+	}
 	if d.Pass == "" {
 		d.Pass = parts[2]
 	}
@@ -151,7 +156,7 @@ func (l *Log) finish() {
 		return
 	}
 	if d.failed { // its IR is half made
-		l.Failed = d.Pass
+		l.Failed = cmp.Or(l.Failed, d.Pass)
 		return
 	}
 	last := &Dump{}
@@ -182,8 +187,14 @@ func splice(module, body []string, name string) []string {
 		found := function().FindStringSubmatch(line)
 		return found != nil && found[1] == name
 	})
-	if start < 0 { // the log has shown only single functions so far
-		return slices.Concat(module, body)
+	if start < 0 { // a new function, or the log has shown only single ones so far
+		end := len(module)
+		if top := slices.IndexFunc(module, func(line string) bool { return strings.HasPrefix(line, "module") }); top >= 0 {
+			for end--; end > top && !strings.HasPrefix(module[end], "}"); {
+				end--
+			}
+		}
+		return slices.Concat(module[:end], body, module[end:])
 	}
 	indent, _, _ := strings.Cut(module[start], "func.func")
 	end := start

@@ -2,6 +2,7 @@ package dumps
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -46,10 +47,14 @@ func (d *Dump) InputLines(m *ir.Module) map[*ir.Op]int {
 	return lines
 }
 
-// Complaint gives the first error among the messages, or nil, with the line of standard input that
-// it is about, or 0.
+// Complaint gives the error of the pass that failed, or else the first, or nil; and the line of
+// standard input that it is about, or 0.
 func (l *Log) Complaint() (fault *diag.Error, line int) {
-	for _, message := range l.Messages {
+	messages := l.Messages
+	if l.Failed != "" {
+		messages = slices.Concat(messages[l.recent:], messages[:l.recent])
+	}
+	for _, message := range messages {
 		found := complaint().FindStringSubmatch(message)
 		if found == nil {
 			continue

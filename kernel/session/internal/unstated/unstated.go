@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"fhelab/compiler/dialect/fn"
+	"fhelab/compiler/dialect/lwe"
 	"fhelab/compiler/interp"
 	"fhelab/compiler/ir"
 	"fhelab/compiler/num"
@@ -127,6 +128,10 @@ func (a *aligner) claim(old *ir.Op, ops []*ir.Op, argument *ir.Value) (pass.Appr
 		if lower, upper, stated = pass.Domain(old); !stated {
 			lower, upper = -1, 1 // as HEIR assumes
 		}
+	}
+	if own, ok := ops[0].Attr(lwe.DomainAttr).(ir.DictAttr); ok { // fhelab marks the first op of a replacement
+		lower, _ = ir.AsFloat(own.Get("lower"))
+		upper, _ = ir.AsFloat(own.Get("upper"))
 	}
 	exact := func(at []float64) []float64 { return evaluate(a.exact, []*ir.Op{old}, variables(old)[0], at) }
 	grid := spread(lower, upper, points, func(i int) float64 { return float64(i) / (points - 1) })
