@@ -103,6 +103,9 @@ func (c *Checker) try(ctx context.Context, t *trial, step pass.Step) (*Fault, er
 	got, err := run(ctx, step.Module, c.inputs.Entry, t.args, approximated.record)
 	if err != nil {
 		why := diag.At(step.Module.Top.Pos, err)
+		if foreign := firstForeign(step.Module); foreign != nil && why.Cause == diag.Fault {
+			why = foreign.Errorf("is of a dialect that fhelab cannot run").Because(diag.Unrunnable)
+		}
 		if why.Cause != diag.Fault {
 			if len(step.Approximations) > 0 { // later steps would be charged with its error
 				t.lost = why
@@ -141,6 +144,17 @@ func (c *Checker) try(ctx context.Context, t *trial, step pass.Step) (*Fault, er
 		fault.Input = t.describe()
 	}
 	return fault, nil
+}
+
+// firstForeign finds an op that no dialect defines. Beside one, a run that fails proves nothing: the
+// function may well take a backend's own objects.
+func firstForeign(m *ir.Module) *ir.Op {
+	for op := range m.Top.Walk() {
+		if op.Def.Has(ir.Unregistered) {
+			return op
+		}
+	}
+	return nil
 }
 
 func unmeasurable(before *ir.Module, id int) *diag.Error {

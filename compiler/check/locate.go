@@ -77,7 +77,9 @@ func locate(ctx context.Context, fault *Fault, before, after *ir.Module, entry s
 		if was.values[old] == nil {
 			continue
 		}
-		last[old] = op
+		if inner := last[old]; inner == nil || inner.Parent() != op { // a wrapper only hands its value on
+			last[old] = op
+		}
 		if t.firstMismatch(is.values[op.ID], was.values[old]) < 0 {
 			faithful[op], reproduced[old] = true, true
 		}

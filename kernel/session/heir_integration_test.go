@@ -72,8 +72,10 @@ func TestHeirsErrorsAreCellErrors(t *testing.T) {
 }
 
 func TestHeirGoesOnFromOurPassesAndBeyondOurDialects(t *testing.T) {
-	n := open(t, "%set check off", maskedProduct, "--convert-to-ciphertext-semantics", "%heir --mlir-to-bgv --scheme-to-lattigo")
-	n.do("%check", "secret-to-bgv same answer", " 0 failed", "lwe-to-lattigo not checked")
+	n := open(t, "%set check off", maskedProduct, "--convert-to-ciphertext-semantics", "%heir --mlir-to-bgv")
+	n.do("%check", "secret-to-bgv same answer", allChecked)
+	n = open(t, "%set check off", dotOfEight, "%heir --mlir-to-bgv --scheme-to-lattigo")
+	n.do("%check", " 0 failed", "lwe-to-lattigo not checked: 'lattigo.")
 }
 
 func TestAnInterruptEndsHeir(t *testing.T) {
