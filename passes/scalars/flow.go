@@ -138,11 +138,14 @@ func (c *converter) repeatAttrs(f *ir.Op, name string, types []*ir.Type) ir.Attr
 	return repeated
 }
 
-// The stage needs no parameters: a tensor was split if the next type of the flat list is no tensor.
+// wasSplit tells from the next type of the flat list, which a later pass may have made secret.
+// So the stage needs no parameters.
+func wasSplit(t, next *ir.Type) bool { return t.IsTensor() && !next.IsTensor() && next.Stored() != t }
+
 var codec = boundary.DefineCodec("scalars", boundary.Codec{
 	Lower: func(_ *interp.Machine, s boundary.Stage, args []interp.Value) (flat []interp.Value) {
 		for i, t := range s.From.Inputs() {
-			if !t.IsTensor() || s.To.Inputs()[len(flat)].IsTensor() {
+			if !wasSplit(t, s.To.Inputs()[len(flat)]) {
 				flat = append(flat, args[i])
 				continue
 			}
@@ -155,7 +158,7 @@ var codec = boundary.DefineCodec("scalars", boundary.Codec{
 	Lift: func(_ *interp.Machine, s boundary.Stage, flat []interp.Value) (results []interp.Value) {
 		next := 0
 		for _, t := range s.From.Results() {
-			if !t.IsTensor() || s.To.Results()[next].IsTensor() {
+			if !wasSplit(t, s.To.Results()[next]) {
 				results, next = append(results, flat[next]), next+1
 				continue
 			}
