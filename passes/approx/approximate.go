@@ -2,6 +2,7 @@
 package approx
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -28,20 +29,13 @@ var _ = pass.Define(pass.Info{
 	Doc: `Replaces each function of one real secret that is no polynomial by a Chebyshev series, at the least depth.
 Neighbouring elementwise ops, such as the four of a sigmoid, make one function. Its domain is the op's
 domain_lower and domain_upper, or else the range that its argument takes, with a margin. The degree is the
-op's degree attribute, or else the least that reaches the precision; where none up to 127 does, as for ReLU, it is 63.
+op's degree attribute, or else the least that reaches the precision; at a kink, as in ReLU, it is 63, and at a jump 127.
 A notice gives the degree and the largest error. A run that leaves the domain fails, and names the op.`,
 	Example: `func.func @f(%x: f32 {secret.secret}) -> f32 {
   %y = math.exp %x {domain_lower = -1.0, domain_upper = 1.0, degree = 3} : f32
   return %y : f32
 }`,
 }, options{Precision: 13}, approximate)
-
-// The degrees that fill six, seven and ten levels.
-const (
-	roughDegree  = 63
-	smoothDegree = 127
-	mostDegree   = 1023
-)
 
 // widened moves each end of a range that was seen out by a share of the width, or of its own size: a sum
 // over a tensor hardly varies among samples of one size.
@@ -158,37 +152,30 @@ func (s *site) fit(machine *interp.Machine, seen *ranges.Facts, o options, alone
 		return nil, fault.WithHint("%s", domainHint)
 	}
 	size := max(-slices.Min(values), slices.Max(values))
-	tolerance := math.Ldexp(size, -o.Precision)
-	if f.series = choose(nodes, values[:len(nodes)], degree, tolerance); alone && f.series.Error(points, values) > tolerance {
-		f.series = f.series.Levelled(nodes, values[:len(nodes)])
+	rounding := math.Exp2(-[...]float64{num.F64: 52, num.F32: 23, num.F16: 10, num.BF16: 7}[s.result.Type.Elem().Format()])
+	tolerance := size * max(math.Exp2(float64(-o.Precision)), rounding)
+	if degree == 0 {
+		f.series = shortest(chebyshev.Fit(nodes, values[:len(nodes)], smoothDegree), nodes, values[:len(nodes)], tolerance)
+	}
+	if degree == 0 && f.series == nil {
+		dense := chebyshev.Nodes(2 * (mostDegree + 1))
+		if denseValues, fault := s.values(machine, f.domain, dense); fault == nil {
+			f.series = stubborn(dense, denseValues, tolerance)
+		}
+	}
+	if f.series == nil {
+		f.series = chebyshev.Fit(nodes, values[:len(nodes)], cmp.Or(degree, roughDegree))
+		if alone && f.series.Error(points, values) > tolerance {
+			f.series = f.series.Levelled(nodes, values[:len(nodes)])
+		}
 	}
 	f.series = f.series.Without(min(size*1e-7, tolerance/100))
 	if f.series.Degree() == 0 { // a constant would let the argument go, and with it the check of the domain
 		f.series = append(f.series, 1e-7)
 	}
 	f.worst = f.series.Error(points, values)
-	rounding := math.Exp2(-[...]float64{num.F64: 52, num.F32: 23, num.F16: 10, num.BF16: 7}[s.result.Type.Elem().Format()])
 	f.within = 1.05*f.worst + 16*rounding*size*float64(len(f.series))
 	return f, nil
-}
-
-// choose gives the series of a degree, or for 0 the shortest that is within a tolerance.
-func choose(nodes, values []float64, degree int, tolerance float64) chebyshev.Series {
-	if degree == 0 {
-		series := chebyshev.Fit(nodes, values, smoothDegree)
-		if degree = roughDegree; series.Error(nodes, values) <= tolerance {
-			low, high := 0, smoothDegree
-			for high-low > 1 {
-				if middle := (low + high) / 2; series[:middle+1].Error(nodes, values) <= tolerance {
-					high = middle
-				} else {
-					low = middle
-				}
-			}
-			return series[:high+1]
-		}
-	}
-	return chebyshev.Fit(nodes, values, degree)
 }
 
 // unit maps the domain to [-1, 1].

@@ -7,6 +7,7 @@ import (
 	"fhelab/compiler/dialect/arith"
 	"fhelab/compiler/dialect/linalg"
 	mathops "fhelab/compiler/dialect/math"
+	"fhelab/compiler/dialect/tensor"
 	"fhelab/compiler/ir"
 	"fhelab/compiler/pass"
 	"fhelab/compiler/rewrite"
@@ -92,6 +93,8 @@ func (v *variables) separate(op *ir.Op) *ir.Value {
 		return b.Value(arith.MinimumF, t, b.Value(arith.MaximumF, t, op.Operand(0), op.Operand(1)), op.Operand(2))
 	case op.Def == arith.DivF && v.secret.Of(op.Operand(1)):
 		return arith.Mul(b, op.Operand(0), keep(b.Value(arith.DivF, t, arith.Number(b, t, 1), op.Operand(1)), false))
+	case op.Name() == "math.powf" && (v.secret.Of(op.Operand(1)) || op.Operand(1).Op() == nil || op.Operand(1).Constant() != nil):
+		return b.Value(mathops.Exp, t, arith.Mul(b, op.Operand(1), b.Value(mathops.Log, t, op.Operand(0))))
 	case op.Def == arith.CmpF:
 		if selectsAnOperand(op) {
 			return nil
@@ -105,14 +108,18 @@ func (v *variables) separate(op *ir.Op) *ir.Value {
 	if def := extremeOf(op); def != nil {
 		return extreme(def, yes, no)
 	}
-	if !v.rough[condition] || condition.Type != t.WithElem(ir.I1) {
+	if !v.rough[condition] || !t.IsStatic() {
 		return nil
 	}
 	if x, slope := leaky(op); x != nil {
 		active := keep(b.Value(arith.MaximumF, t, x, arith.Number(b, t, 0)), false)
 		return arith.Add(b, active, arith.Mul(b, slope, arith.Sub(b, x, active)))
 	}
-	return arith.Add(b, no, arith.Mul(b, b.Value(arith.UIToFP, t, condition), arith.Sub(b, yes, no)))
+	weight := b.Value(arith.UIToFP, condition.Type.WithElem(t.Elem()), condition)
+	if weight.Type != t {
+		weight = b.Value(tensor.Splat, t, weight)
+	}
+	return arith.Add(b, no, arith.Mul(b, weight, arith.Sub(b, yes, no)))
 }
 
 // order is 1 for a comparison that asks whether its first operand is the greater, -1 for the lesser, and else 0.

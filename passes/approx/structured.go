@@ -185,7 +185,11 @@ func tournament(b *ir.Builder, s linalg.Structured, def *ir.Def, candidate int) 
 	count, lanes := num.Count(shape), start.Type.Len()
 	blank := arith.Number(b, start.Type.WithShape(append(shape, start.Type.Shape()...)), 0)
 	maps := append(slices.Clip(s.Maps[:len(s.Inputs)]), linalg.AxesMap(rank, append(reduced, kept...)...))
-	all := linalg.NewGeneric(b, s.Inputs, []*ir.Value{blank}, maps, func(b *ir.Builder, elements []*ir.Value) []*ir.Value {
+	inputs, body := slices.Clone(s.Inputs), s.Block()
+	if i := slices.Index(body.Args[:len(inputs)], body.Last().Operand(0).Op().Operand(candidate)); i >= 0 {
+		inputs[i] = withoutEndlessPadding(b, s, i, def)
+	}
+	all := linalg.NewGeneric(b, inputs, []*ir.Value{blank}, maps, func(b *ir.Builder, elements []*ir.Value) []*ir.Value {
 		for _, other := range s.Outputs[1:] {
 			elements = append(slices.Clip(elements), arith.Number(b, other.Type.Elem(), 0))
 		}

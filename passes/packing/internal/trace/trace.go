@@ -286,7 +286,7 @@ func refusal(op *ir.Op) error {
 		return op.Errorf("cannot be applied to a packed secret").WithHint("only arithmetic, tensor, linalg and loop ops can; lower it to those first")
 	case slices.ContainsFunc(op.Operands(), real) && (real(op.Result()) || op.Name() == "arith.cmpf"):
 		return op.Errorf("is not a polynomial, so it cannot be computed exactly on a secret").
-			WithHint("--polynomial-approximation, a step of --mlir-to-ckks, approximates it")
+			WithHint("--polynomial-approximation, a step of --mlir-to-ckks, approximates what takes one real and gives a real; write it with such functions, sums and products")
 	}
 	return op.Errorf("cannot be computed on a secret under BGV, BFV or CKKS, which only add and multiply").
 		WithHint("--mlir-to-cggi compiles comparisons, divisions, casts and bit operations")

@@ -1,0 +1,54 @@
+package approx
+
+import (
+	"math"
+	"slices"
+	"sort"
+
+	"fhelab/passes/internal/chebyshev"
+)
+
+// The degrees that fill six, seven and ten levels.
+const (
+	roughDegree  = 63
+	smoothDegree = 127
+	mostDegree   = 1023
+)
+
+// shortest cuts a series to the least degree that is within a tolerance, or gives nil.
+func shortest(series chebyshev.Series, nodes, values []float64, tolerance float64) chebyshev.Series {
+	if series.Error(nodes, values) > tolerance {
+		return nil
+	}
+	return series[:1+sort.Search(series.Degree(), func(degree int) bool { return series[:degree+1].Error(nodes, values) <= tolerance })]
+}
+
+// stubborn gives the series for a function that smoothDegree does not reach, or nil if it has a kink,
+// where each further level would only halve the error. There must be more nodes than mostDegree.
+func stubborn(nodes, values []float64, tolerance float64) chebyshev.Series {
+	long := chebyshev.Fit(nodes, values, mostDegree)
+	if steep := shortest(long, nodes, values, tolerance); steep != nil && steep[:len(steep)/2+1].Error(nodes, values) > 16*tolerance {
+		return steep
+	}
+	// At a jump the coefficients fall as 1/k, so each octave of them weighs the same.
+	if weight(long[mostDegree/2+1:]) > 0.6*weight(long[roughDegree/2+1:roughDegree+1]) {
+		return tapered(long[:smoothDegree+1])
+	}
+	return nil
+}
+
+func weight(series chebyshev.Series) (sum float64) {
+	for _, c := range series {
+		sum += math.Abs(c)
+	}
+	return sum
+}
+
+// tapered applies Hann's window, without which a jump makes ripples over the whole domain.
+func tapered(series chebyshev.Series) chebyshev.Series {
+	series = slices.Clone(series)
+	for k := range series {
+		series[k] *= (1 + math.Cos(math.Pi*float64(k)/float64(len(series)))) / 2
+	}
+	return series
+}
