@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"fhelab/compiler/diag"
 	"fhelab/compiler/eval"
@@ -106,6 +107,10 @@ func (c *Checker) try(ctx context.Context, t *trial, step pass.Step) (*Fault, er
 		if foreign := firstForeign(step.Module); foreign != nil && why.Cause == diag.Fault {
 			why = foreign.Errorf("is of a dialect that fhelab cannot run").Because(diag.Unrunnable)
 		}
+		if found, err := eval.FindEntry(step.Module, c.inputs.Entry); err == nil && why.Cause != diag.Fault &&
+			firstForeign(step.Module) == nil && !slices.Equal(found.Source.Inputs(), t.types) {
+			why = found.Func.Errorf("has the type %s, and nothing records how the source's arguments map to it", found.Source).Because(diag.Unrunnable)
+		}
 		if why.Cause != diag.Fault {
 			if len(step.Approximations) > 0 { // later steps would be charged with its error
 				t.lost = why
@@ -173,8 +178,41 @@ func run(ctx context.Context, m *ir.Module, entry string, args []interp.Value, o
 		return nil, diag.At(m.Top.Pos, err).Because(diag.Unrunnable)
 	}
 	machine := interp.New(ctx, m)
-	machine.Observe = observe
+	dead := deadOps(m)
+	machine.Override = func(op *ir.Op) interp.Meaning {
+		if dead[op] {
+			return func(*interp.Call) {}
+		}
+		return nil
+	}
+	if observe != nil {
+		machine.Observe = func(c *interp.Call) {
+			if !dead[c.Op] {
+				observe(c)
+			}
+		}
+	}
 	return found.Run(machine, args)
+}
+
+// deadOps finds the ops on which nothing depends. They are not run: a pass may leave one behind that
+// would fail, such as a read out of bounds, and the answer is right all the same.
+func deadOps(m *ir.Module) map[*ir.Op]bool {
+	dead := map[*ir.Op]bool{}
+	isLive := func(v *ir.Value) bool {
+		for use := range v.Uses() {
+			if !dead[use.Op] {
+				return true
+			}
+		}
+		return false
+	}
+	for _, op := range slices.Backward(slices.Collect(m.Top.Walk())) {
+		if op.Def.Has(ir.Pure) && len(op.Results) > 0 && len(op.Regions) == 0 && !slices.ContainsFunc(op.Results, isLive) {
+			dead[op] = true
+		}
+	}
+	return dead
 }
 
 // Status is what a check found.

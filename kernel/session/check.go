@@ -103,7 +103,7 @@ var _ = define(command{name: "%check", group: "running",
 			if !j.idle {
 				counts[j.Status]++
 				tone := map[check.Status]render.Tone{check.Passed: render.Good, check.Failed: render.Bad, check.Unchecked: render.Warn}[j.Status]
-				table.Add(j.number, j.title, render.Toned{Tone: tone, Text: shorten(j.Verdict.String(), 200)})
+				table.Add(j.number, j.title, render.Toned{Tone: tone, Text: shorten(j.String(), 200)})
 			}
 		}
 		d := new(render.Doc)

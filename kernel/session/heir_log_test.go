@@ -1,10 +1,13 @@
 package session
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"fhelab/compiler/syntax"
 )
 
 // smallLog has a diagnostic between dumps, a function dumped alone, a wrong step and a failed one.
@@ -101,4 +104,25 @@ func TestAPassOfHeirsIsToldFromATypo(t *testing.T) {
 	}
 	t.Setenv("PATH", t.TempDir())
 	n.fails("%heir --cse", "heir-opt is not on the PATH", "%load")
+}
+
+func TestADeadOpThatWouldFailIsNoFault(t *testing.T) {
+	n := open(t, "%set check off", maskedProduct)
+	n.do(`%edit "return %d" "%far = arith.constant 8 : index %dead = tensor.extract %x[%far] : tensor<8xi16> return %d"`)
+	n.do("%check", "1 passed, 0 failed")
+}
+
+func TestLoadMeasuresOurOwnApproximations(t *testing.T) {
+	n := open(t, "%set check off", strings.Replace(exponential, "return %e", "%y = arith.mulf %e, %x : tensor<4xf32>\n  return %y", 1))
+	var log strings.Builder
+	for _, name := range []string{"cse", "polynomial-approximation"} {
+		n.do("--" + name)
+		m, err := n.store.module(t.Context(), n.state.histories[defaultName].at)
+		if err != nil {
+			t.Fatal(err)
+		}
+		fmt.Fprintf(&log, "// -----// IR Dump After %[1]s: %[1]s ('builtin.module' operation) //----- //\n%s\n", name, syntax.Print(m))
+	}
+	n.do(loadText(t, log.String()))
+	n.do("%check", "e-0", "measured on [-1, 1]", "1 passed, 0 failed")
 }

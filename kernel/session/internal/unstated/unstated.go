@@ -4,6 +4,7 @@ package unstated
 import (
 	"context"
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 
@@ -13,6 +14,7 @@ import (
 	"fhelab/compiler/ir"
 	"fhelab/compiler/num"
 	"fhelab/compiler/pass"
+	"fhelab/kernel/session/internal/lineage"
 )
 
 // Approximations finds each function of one argument that has been replaced, by walking back from
@@ -26,6 +28,13 @@ func Approximations(ctx context.Context, before, after *ir.Module) []pass.Approx
 	}
 	for ; len(a.queue) > 0 && ctx.Err() == nil; a.queue = a.queue[1:] {
 		a.align(a.queue[0][0], a.queue[0][1])
+	}
+	// A function that is gone, and was not met, has been merged with the arithmetic around it.
+	kept := lineage.ByID(after)
+	for op := range before.Top.Walk() {
+		if isFunction(op) && op.Used() && !a.seen[op] && kept[op.ID] == nil {
+			a.found = append(a.found, pass.Approximation{Op: op.ID})
+		}
 	}
 	return a.found
 }
@@ -43,8 +52,16 @@ func (a *aligner) align(old, now *ir.Op) {
 	}
 	a.seen[old] = true
 	if old.Def != now.Def && isFunction(old) {
-		a.measure(old, now)
+		a.measure([]*ir.Op{old}, variables(old), now)
 		return
+	}
+	if old.Def != now.Def || now.Attr("fhelab.polynomial") != nil { // fhelab fits a function together with the arithmetic after it
+		for ops, argument := range expressions(old) {
+			if slices.ContainsFunc(ops, isFunction) {
+				a.measure(ops, []*ir.Value{argument}, now)
+				return
+			}
+		}
 	}
 	if old.Def != now.Def || old.NumOperands() != now.NumOperands() || len(old.Regions) != len(now.Regions) {
 		return // the check holds this to be exact
@@ -74,40 +91,54 @@ const (
 	longest = 200
 )
 
-// measure takes for the replacement's argument the value that gives the least error, among those on
-// which alone its result depends.
-func (a *aligner) measure(old, by *ir.Op) {
-	claim := pass.Approximation{Op: old.ID}
-	defer func() { a.found = append(a.found, claim) }()
-	if len(variables(old)) != 1 || len(by.Results) != 1 || by.Result().Type != old.Result().Type {
-		return
-	}
-	var argument *ir.Value
-	var ops []*ir.Op
-	for open := []*ir.Value{by.Result()}; len(open) > 0 && len(ops) < longest; {
-		op := latest(open)
-		if op == nil || op.Block() != by.Block() || !op.Def.Has(ir.Elementwise) || len(op.Results) != 1 {
-			break
-		}
-		ops = slices.Insert(ops, 0, op)
-		open = slices.DeleteFunc(open, func(v *ir.Value) bool { return v == op.Result() })
-		for _, v := range variables(op) {
-			if !slices.Contains(open, v) {
-				open = append(open, v)
+// expressions yields, shortest first, each list of elementwise ops that computes an op's result from
+// just one value, with that value.
+func expressions(last *ir.Op) iter.Seq2[[]*ir.Op, *ir.Value] {
+	return func(yield func([]*ir.Op, *ir.Value) bool) {
+		var ops []*ir.Op
+		for open := slices.Clone(last.Results); len(ops) < longest; {
+			op := latest(open)
+			if op == nil || op.Block() != last.Block() || !op.Def.Has(ir.Elementwise) || len(op.Results) != 1 || !op.Result().Type.Elem().IsFloat() {
+				return
+			}
+			ops = slices.Concat([]*ir.Op{op}, ops)
+			open = slices.DeleteFunc(open, func(v *ir.Value) bool { return v == op.Result() })
+			for _, v := range variables(op) {
+				if !slices.Contains(open, v) {
+					open = append(open, v)
+				}
+			}
+			if len(open) == 1 && !yield(ops, open[0]) {
+				return
 			}
 		}
-		if len(open) != 1 {
-			continue
+	}
+}
+
+// measure takes for the replacement of some exact ops the expression that ends in by and has the least error.
+func (a *aligner) measure(exact []*ir.Op, arguments []*ir.Value, by *ir.Op) {
+	old := exact[len(exact)-1]
+	claim := pass.Approximation{Op: old.ID}
+	var argument *ir.Value
+	for ops, from := range expressions(by) {
+		if len(arguments) != 1 || by.Result().Type != old.Result().Type {
+			break
 		}
-		if tried, ok := a.claim(old, ops, open[0]); ok && (argument == nil || tried.Within < claim.Within) {
-			claim, argument = tried, open[0]
+		if tried, ok := a.claim(exact, arguments[0], ops, from); ok && (argument == nil || tried.Within < claim.Within) {
+			claim, argument = tried, from
 		}
-		if argument != nil && len(ops) == 1 && by.Name() == "polynomial.eval" {
+		if ops[0].Attr(lwe.DomainAttr) != nil || len(ops) == 1 && by.Name() == "polynomial.eval" {
 			break
 		}
 	}
-	if argument != nil {
-		a.queue = append(a.queue, [2]*ir.Op{variables(old)[0].Op(), argument.Op()})
+	if len(exact) > 1 { // the domain is not that of the last op's operand
+		claim.Lower, claim.Upper = 0, 0
+	}
+	for _, op := range exact {
+		a.seen[op] = true
+	}
+	if a.found = append(a.found, claim); argument != nil {
+		a.queue = append(a.queue, [2]*ir.Op{arguments[0].Op(), argument.Op()})
 	}
 }
 
@@ -121,8 +152,8 @@ func latest(values []*ir.Value) (last *ir.Op) {
 	return last
 }
 
-func (a *aligner) claim(old *ir.Op, ops []*ir.Op, argument *ir.Value) (pass.Approximation, bool) {
-	by := ops[len(ops)-1]
+func (a *aligner) claim(olds []*ir.Op, oldArgument *ir.Value, ops []*ir.Op, argument *ir.Value) (pass.Approximation, bool) {
+	old, by := olds[len(olds)-1], ops[len(ops)-1]
 	lower, upper, stated := pass.Domain(by)
 	if !stated || len(ops) > 1 {
 		if lower, upper, stated = pass.Domain(old); !stated {
@@ -133,7 +164,7 @@ func (a *aligner) claim(old *ir.Op, ops []*ir.Op, argument *ir.Value) (pass.Appr
 		lower, _ = ir.AsFloat(own.Get("lower"))
 		upper, _ = ir.AsFloat(own.Get("upper"))
 	}
-	exact := func(at []float64) []float64 { return evaluate(a.exact, []*ir.Op{old}, variables(old)[0], at) }
+	exact := func(at []float64) []float64 { return evaluate(a.exact, olds, oldArgument, at) }
 	grid := spread(lower, upper, points, func(i int) float64 { return float64(i) / (points - 1) })
 	want := exact(grid)
 	worst := distance(evaluate(a.near, ops, argument, grid), want)
