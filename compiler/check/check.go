@@ -9,7 +9,6 @@ import (
 
 	"fhelab/compiler/diag"
 	"fhelab/compiler/eval"
-	"fhelab/compiler/interp"
 	"fhelab/compiler/ir"
 	"fhelab/compiler/pass"
 )
@@ -170,49 +169,6 @@ func unmeasurable(before *ir.Module, id int) *diag.Error {
 		}
 	}
 	return at.Errorf("is approximated with no stated error, and in a way that cannot be measured")
-}
-
-func run(ctx context.Context, m *ir.Module, entry string, args []interp.Value, observe func(*interp.Call)) ([]interp.Value, error) {
-	found, err := eval.FindEntry(m, entry)
-	if err != nil {
-		return nil, diag.At(m.Top.Pos, err).Because(diag.Unrunnable)
-	}
-	machine := interp.New(ctx, m)
-	dead := deadOps(m)
-	machine.Override = func(op *ir.Op) interp.Meaning {
-		if dead[op] {
-			return func(*interp.Call) {}
-		}
-		return nil
-	}
-	if observe != nil {
-		machine.Observe = func(c *interp.Call) {
-			if !dead[c.Op] {
-				observe(c)
-			}
-		}
-	}
-	return found.Run(machine, args)
-}
-
-// deadOps finds the ops on which nothing depends. They are not run: a pass may leave one behind that
-// would fail, such as a read out of bounds, and the answer is right all the same.
-func deadOps(m *ir.Module) map[*ir.Op]bool {
-	dead := map[*ir.Op]bool{}
-	isLive := func(v *ir.Value) bool {
-		for use := range v.Uses() {
-			if !dead[use.Op] {
-				return true
-			}
-		}
-		return false
-	}
-	for _, op := range slices.Backward(slices.Collect(m.Top.Walk())) {
-		if op.Def.Has(ir.Pure) && len(op.Results) > 0 && len(op.Regions) == 0 && !slices.ContainsFunc(op.Results, isLive) {
-			dead[op] = true
-		}
-	}
-	return dead
 }
 
 // Status is what a check found.

@@ -126,3 +126,15 @@ func TestLoadMeasuresOurOwnApproximations(t *testing.T) {
 	n.do(loadText(t, log.String()))
 	n.do("%check", "e-0", "measured on [-1, 1]", "1 passed, 0 failed")
 }
+
+func TestHeirsConstantIndicesWrap(t *testing.T) {
+	const program = `module attributes {backend.lattigo} {
+  func.func @f(%x: tensor<4xi8>) -> i8 {
+    %i = arith.constant 1 : index
+    %y = tensor.extract %x[%i] : tensor<4xi8>
+    return %y : i8
+  }
+}`
+	n := open(t, "%set check off", program, `%edit "constant 1" "constant 5"`, `%edit "constant 5" "constant 6"`)
+	n.do("%check", "step 2 (edit) changes the answer", "1 passed, 1 failed")
+}
