@@ -4,6 +4,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from jupyter_client import KernelManager
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -31,3 +32,17 @@ def fhelab(tmp_path_factory):
 def examples(tmp_path):
     """A copy of the example notebooks, which may write files beside themselves."""
     return shutil.copytree(ROOT / "notebooks", tmp_path / "notebooks")
+
+
+@pytest.fixture
+def kernel(request, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # keeps the socket files' paths short
+    transport = getattr(request, "param", "tcp")
+    manager = KernelManager(kernel_name="fhelab", transport=transport, ip="k" if transport == "ipc" else "127.0.0.1")
+    manager.start_kernel()
+    client = manager.client()
+    client.start_channels()
+    client.wait_for_ready(60)
+    yield manager, client
+    client.stop_channels()
+    manager.shutdown_kernel()

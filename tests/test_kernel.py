@@ -8,7 +8,6 @@ from pathlib import Path
 
 import jupyter_kernel_test
 import pytest
-from jupyter_client import KernelManager
 
 TIMEOUT = 60
 PROGRAM = """func.func @square(%x: i16 {secret.secret}) -> i16 {
@@ -40,20 +39,6 @@ for name in ("test_execute_result", "test_history", "test_pager", "test_clear_ou
 class TestWelcome(jupyter_kernel_test.IopubWelcomeTests):
     kernel_name = "fhelab"
     support_iopub_welcome = True
-
-
-@pytest.fixture
-def kernel(request, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)  # keeps the socket files' paths short
-    transport = getattr(request, "param", "tcp")
-    manager = KernelManager(kernel_name="fhelab", transport=transport, ip="k" if transport == "ipc" else "127.0.0.1")
-    manager.start_kernel()
-    client = manager.client()
-    client.start_channels()
-    client.wait_for_ready(TIMEOUT)
-    yield manager, client
-    client.stop_channels()
-    manager.shutdown_kernel()
 
 
 def run(client, code, hook=lambda message: None):
