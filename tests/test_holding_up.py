@@ -107,21 +107,22 @@ def long_file():
 
 
 TURN = "%n = tensor_ext.rotate %a, %one : tensor<4xi16>, index"
+# A program, what prepares it, the long cell, and its cue; "s)" ends any progress line.
 PHASES = {
     "parse": (long_file, "", "%load long.mlir", "reading"),
-    "pass": (lambda: loop(4_000_000), "", "--full-loop-unroll --cse --canonicalize", "running --"),
+    "pass": (lambda: loop(1_500_000), "", "--full-loop-unroll --cse --canonicalize", "running --"),
     "clear run": (lambda: loop(10**15), "", "%eval", "running on plain"),
     "keys": (
         lambda: (CASES / "loops/newton_20.mlir").read_text(),
-        "%args [[1, 1, 1, 1, 1, 1, 1, 1]]\n--mlir-to-ckks",
+        "%args [[1, 1, 1, 1, 1, 1, 1, 1]]\n--mlir-to-ckks=level-budget=6",
         "%eval --on lattigo",
-        "key",
+        "making",
     ),
     "encrypted run": (
         lambda: loop(50, TURN),
         "--mlir-to-bgv=keep-loops",
         "%eval --on lattigo --repeat 1000000",
-        "evaluat",
+        "s)",
     ),
     "cargo": (lambda: PROGRAM, "--mlir-to-cggi --scheme-to-tfhe-rs", "%eval --on tfhe-rs", "s)"),
 }

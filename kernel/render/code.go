@@ -41,8 +41,8 @@ func Code(language, text, rest string) Listing {
 
 const (
 	headLines, tailLines = 60, 12
-	foldedLines          = 400 // more that the HTML holds behind a click
-	longestLine          = 400
+	foldedLines          = 100 // more that the HTML holds behind a click
+	longestLine          = 240
 )
 
 // Listing adds code.

@@ -8,6 +8,7 @@ import (
 	"fhelab/compiler/analysis/bootstraps"
 	"fhelab/compiler/analysis/noise"
 	"fhelab/compiler/dialect/lwe"
+	"fhelab/compiler/dialect/poulpy"
 	"fhelab/compiler/ir"
 	"fhelab/kernel/internal/bridge"
 	"fhelab/kernel/render"
@@ -24,6 +25,15 @@ var _ = define(command{name: "%params", group: "views",
 			return c.show(new(render.Doc).Title("CGGI, with tfhe-rs's %s", bootstraps.Parameters).Line(render.Normal,
 				"16 values, noise level at most %d, failure 2^-128 for each bootstrap. %%noise shows the proof that the program keeps within them.",
 				bootstraps.MaxNoise).Shell(c.shell(h, h.at)))
+		}
+		if m.Top.Attr(poulpy.ParamsAttr) != nil {
+			p, err := poulpy.ParamsOf(m, poulpy.FFT64)
+			if err != nil {
+				return err
+			}
+			return c.show(new(render.Doc).Title("CKKS on Poulpy: log N = %d, log QP = %d", p.LogN, p.LogQP()).Line(render.Normal,
+				"Ciphertexts have %d bits, %d of them precision, in limbs of %d. Keys have %d digits of %d bits, and %d more. Arguments are below 2^%d.",
+				p.K, p.LogDelta, p.Base2k, p.Dnum, p.KDigit, p.KAux, p.InputBits-1).Shell(c.shell(h, h.at)))
 		}
 		prediction, err := c.predict(h, m)
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 	"fhelab/compiler/analysis/secretness"
 	"fhelab/compiler/dataflow"
 	"fhelab/compiler/dialect/fn"
+	"fhelab/compiler/dialect/kernel"
 	"fhelab/compiler/eval"
 	"fhelab/compiler/interp"
 	"fhelab/compiler/ir"
@@ -162,14 +163,19 @@ func (c *counter) count(op *ir.Op, times int) int {
 		return 1
 	case isProduct:
 		c.PlainMultiplications += times
-	case name == "rotate" || name == "rotate_cols" || name == "rotate_rows":
+	case name == "linear_transform":
+		c.PlainMultiplications += times * len(op.IntsAttr("babySteps"))
+		for _, steps := range [][]int{op.IntsAttr("babySteps"), op.IntsAttr("giantSteps")} {
+			c.Rotations += times * (len(slices.Compact(slices.Sorted(slices.Values(append(steps, 0))))) - 1)
+		}
+	case name == "rotate_by" || name == "rotate" || name == "rotate_cols" || name == "rotate_rows":
 		c.Rotations += times
 	case name == "relinearize":
 		c.Relinearizations += times
 	case name == "bootstrap":
 		c.Bootstraps += times
-	case c.Unlowered == "" && (dialect == "linalg" || dialect == "tosa" || dialect == "math" || name == "remap"):
+	case c.Unlowered == "" && (dialect == "linalg" || dialect == "tosa" || dialect == "math" || name == "remap" || name == "rotate_and_reduce" || dialect == "kernel" && !c.Encrypted):
 		c.Unlowered = op.Name()
 	}
-	return 0
+	return kernel.Depth(op)
 }
