@@ -8,6 +8,7 @@ import (
 
 	"fhelab/compiler/dialect/arith"
 	"fhelab/compiler/dialect/fn"
+	"fhelab/compiler/dialect/kernel"
 	"fhelab/compiler/dialect/lwe"
 	"fhelab/compiler/dialect/mgmt"
 	"fhelab/compiler/dialect/secret"
@@ -202,6 +203,8 @@ func (f *Facts) op(op *ir.Op) {
 			}
 		}
 		info, found := f.merge(from...)
+		spent := kernel.Depth(op)
+		info.Level, info.Depth = info.Level-spent, info.Depth+spent
 		if lwe.IsCiphertext(result.Type) {
 			if kind := lwe.KindOf(op); kind == lwe.Mul || kind == lwe.MulPlain && byFraction(op) {
 				info.Depth++

@@ -44,3 +44,18 @@ func TestWideningKeepsTheSign(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestASumOfTheGivenArgumentVaries(t *testing.T) {
+	m := golden.Parse(t, `func.func @f(%x: tensor<4xf32>) -> tensor<f32> {
+  %zero = arith.constant dense<0.0> : tensor<f32>
+  %y = linalg.dot ins(%x, %x : tensor<4xf32>, tensor<4xf32>) outs(%zero : tensor<f32>) -> tensor<f32>
+  return %y : tensor<f32>
+}`)
+	facts, err := ranges.Analyze(t.Context(), m, pass.Inputs{Args: golden.Args(t, m, "[[1, 2, 3, 4]]")}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, _ := facts.Of(fn.All(m)[0].Body().Last().Operand(0)); got.Lower > 15 || got.Upper != 30 {
+		t.Errorf("got %s", got)
+	}
+}

@@ -85,7 +85,7 @@ func (s *Sampler) Sample(i int) ([]interp.Value, error) {
 	for k, t := range s.Entry.Source.Inputs() {
 		domain := s.domains[k]
 		if s.Given != nil && (domain == nil || !t.IsStatic() && t.IsShaped()) {
-			args = append(args, imitate(s.Given[k], t, random))
+			args = append(args, imitate(s.Given[k], t, i, random))
 			continue
 		}
 		if !t.Elem().IsNumber() || t.Kind() == num.Objects || t.IsShaped() && !t.IsStatic() {
@@ -137,9 +137,10 @@ func draw(t *ir.Type, within Interval, sample int, random *rand.Rand) interp.Val
 	return out
 }
 
-// imitate shuffles a large float tensor, and shrinks the elements of a small one by up to half.
-// Integers stay, since they may steer the program.
-func imitate(given interp.Value, t *ir.Type, random *rand.Rand) interp.Value {
+// imitate shuffles a float tensor, and shrinks the elements of a small one by up to half. Every other
+// sample shrinks a large one as a whole, or a sum would never vary. Integers stay, since they may
+// steer the program.
+func imitate(given interp.Value, t *ir.Type, sample int, random *rand.Rand) interp.Value {
 	if !t.Elem().IsFloat() {
 		return given
 	}
@@ -150,8 +151,13 @@ func imitate(given interp.Value, t *ir.Type, random *rand.Rand) interp.Value {
 	}
 	values := slices.Clone(tensor.Floats())
 	random.Shuffle(len(values), func(i, j int) { values[i], values[j] = values[j], values[i] })
-	for i := 0; i < len(values) && len(values) < 4; i++ {
-		values[i] = shrunk(values[i])
+	factor := 1 - random.Float64()/2
+	for i, x := range values {
+		if len(values) < 4 {
+			values[i] = shrunk(x)
+		} else if sample%2 == 0 {
+			values[i] = t.Elem().Format().Round(x * factor)
+		}
 	}
 	return num.FromFloats(tensor.Shape(), values)
 }
