@@ -32,7 +32,7 @@ type notebook struct {
 
 func open(t *testing.T, cells ...string) *notebook {
 	n := &notebook{T: t, Session: New(Options{})}
-	t.Cleanup(func() { n.Session.Close() })
+	t.Cleanup(func() { n.Close() })
 	for _, code := range cells {
 		n.do(code)
 	}
