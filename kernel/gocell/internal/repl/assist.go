@@ -102,7 +102,7 @@ func (r *REPL) members(of entry) map[string]entry {
 	members := map[string]entry{}
 	for name, value := range r.packages[of.pkg].Symbols {
 		e := entry{summary: fmt.Sprint(name, " ", value.Type()), doc: r.packages[of.pkg].Docs[name], typ: value.Type()}
-		if value.Kind() == reflect.Pointer && !value.CanAddr() && value.IsNil() {
+		if isNativeType(value) {
 			e.summary = fmt.Sprint("type ", value.Type().Elem())
 		} else if strings.HasPrefix(value.Type().String(), "constant.") {
 			e = entry{summary: fmt.Sprint("const ", name, " = ", value), doc: e.doc}

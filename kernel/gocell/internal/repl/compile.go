@@ -1,7 +1,6 @@
 package repl
 
 import (
-	"errors"
 	"fmt"
 	"go/ast"
 	"go/token"
@@ -91,7 +90,7 @@ func (c *compiler) add(node ast.Node) (err error) {
 	if err := c.rewrite(node); err != nil {
 		return err
 	}
-	program, err := c.yaegi.CompileAST(node)
+	program, err := c.compileAST(node)
 	if err != nil {
 		return err
 	}
@@ -233,8 +232,7 @@ func (c *compiler) statement(piece *chunk, last bool) error {
 		return c.define(s, names)
 	case *ast.DeclStmt:
 		for _, spec := range s.Decl.(*ast.GenDecl).Specs {
-			one := &ast.DeclStmt{Decl: &ast.GenDecl{Tok: token.VAR, TokPos: spec.Pos(), Specs: []ast.Spec{spec}}}
-			if err := c.define(one, spec.(*ast.ValueSpec).Names); err != nil {
+			if err := c.define(variable(spec), spec.(*ast.ValueSpec).Names); err != nil {
 				return err
 			}
 		}
@@ -257,73 +255,8 @@ func isSilent(e ast.Expr) bool {
 		slices.Contains([]string{"clear", "close", "copy", "delete", "panic", "print", "println"}, name)
 }
 
-// addDefinition takes `v, ok := m[k]` and its kin apart, since yaegi cannot type them outside a function.
-func (c *compiler) addDefinition(s ast.Stmt) error {
-	pair, ok := s.(*ast.AssignStmt)
-	if !ok || len(pair.Lhs) != 2 || len(pair.Rhs) != 1 {
-		return c.add(block(s))
-	}
-	if _, isCall := ast.Unparen(pair.Rhs[0]).(*ast.CallExpr); isCall {
-		return c.add(block(s))
-	}
-	before := len(c.units)
-	for i, value := range []ast.Expr{pair.Rhs[0], ident("false", s.Pos())} {
-		if name := pair.Lhs[i].(*ast.Ident).Name; name != "_" {
-			if err := c.add(block(assignment(pair.Lhs[i], token.DEFINE, value))); err != nil {
-				return err
-			}
-			settle(c.globals().get(name))
-		}
-	}
-	c.units = c.units[:before] // they were compiled for their types alone
-	pair.Tok = token.ASSIGN
-	return c.add(inFunction(pair))
-}
-
 // inFunction makes the variables of a statement its own, rather than globals shared by all closures.
 func inFunction(s ast.Stmt) *ast.BlockStmt {
 	function := &ast.FuncLit{Type: &ast.FuncType{Func: s.Pos(), Params: &ast.FieldList{}}, Body: block(s)}
 	return block(&ast.ExprStmt{X: call(function)})
-}
-
-// define declares variables under temporary names, so that the right side still sees the old ones.
-// One that keeps its type also keeps its storage, which earlier functions and closures refer to.
-func (c *compiler) define(s ast.Stmt, idents []*ast.Ident) error {
-	var names, replaced []string
-	for _, id := range idents {
-		names = append(names, id.Name)
-		if id.Name != "_" {
-			c.temporaries++
-			id.Name = fmt.Sprintf("_%d_%s", c.temporaries, id.Name)
-		}
-	}
-	if err := c.addDefinition(s); err != nil {
-		return err
-	}
-	globals := c.globals()
-	for i, id := range idents {
-		name := names[i]
-		if name == "_" {
-			continue
-		}
-		old, symbol := globals.get(name), globals.get(id.Name)
-		if !symbol.IsValid() {
-			return c.explain(errors.New("this declaration "+unsupported), s, id.Pos())
-		}
-		settle(symbol)
-		if old.IsValid() && kindOf(old) == "var" && sameType(old, symbol) {
-			if err := c.add(block(assignment(ident(name, id.Pos()), token.ASSIGN, ident(id.Name, id.Pos())))); err != nil {
-				return err
-			}
-		} else {
-			globals.set(name, symbol)
-			if old.IsValid() {
-				replaced = append(replaced, name)
-			}
-		}
-		globals.remove(id.Name)
-		delete(c.declarations, name)
-	}
-	c.refresh(replaced, nil)
-	return nil
 }

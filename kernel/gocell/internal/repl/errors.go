@@ -114,7 +114,7 @@ func (r *REPL) explain(err error, root ast.Node, fallback token.Pos) error {
 	return e
 }
 
-// firstUndefined finds the name behind a "definition loop", yaegi's word for any unknown name right of :=.
+// firstUndefined finds the name behind a "definition loop", yaegi's word for an unknown name in a declaration.
 func (r *REPL) firstUndefined(root ast.Node) (found *ast.Ident) {
 	var visit func(ast.Node) bool
 	visit = func(node ast.Node) bool {

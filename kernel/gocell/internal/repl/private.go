@@ -88,6 +88,24 @@ func settle(symbol reflect.Value) {
 	}
 }
 
+// nameType makes name stand for the type that a variable has in a compiled program, if it has one.
+func (r *REPL) nameType(name string, program *interp.Program, variable string) bool {
+	for nodes := []reflect.Value{field(reflect.ValueOf(program), "root")}; len(nodes) > 0; nodes = nodes[1:] {
+		if typ := field(nodes[0], "typ"); field(nodes[0], "ident").String() == variable && !typ.IsNil() {
+			pattern := r.universe().get("int")
+			symbol := reflect.New(pattern.Type().Elem())
+			field(symbol, "kind").Set(field(pattern, "kind"))
+			field(symbol, "typ").Set(typ)
+			r.globals().set(name, symbol)
+			return true
+		}
+		for _, child := range field(nodes[0], "child").Seq2() {
+			nodes = append(nodes, child)
+		}
+	}
+	return false
+}
+
 // methodsOf gives the method list of a type's symbol, or the zero Value.
 func methodsOf(symbol reflect.Value) reflect.Value {
 	if !symbol.IsValid() || kindOf(symbol) != "type" || field(symbol, "typ").IsNil() {

@@ -6,18 +6,22 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"reflect"
 	"slices"
+	"strings"
 
+	"github.com/traefik/yaegi/interp"
 	"golang.org/x/tools/go/ast/astutil"
 )
 
-// prelude backs min and max. The comparison of b with itself passes a NaN on, as Go does.
+// prelude backs min, max and range. The comparison of b with itself passes a NaN on, as Go does.
 const prelude = `
 type _ordered interface {
 	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~float32 | ~float64 | ~string
 }
 func _min[T _ordered](a, b T) T { if b < a || b != b { return b }; return a }
 func _max[T _ordered](a, b T) T { if b > a || b != b { return b }; return a }
+func _count(n int) int { return n }
 `
 
 // rewrite replaces what yaegi lacks or gets wrong, and refuses what it would silently misread.
@@ -38,6 +42,12 @@ func (r *REPL) rewrite(root ast.Node) (err error) {
 				node.Fun = native("Clear", name.Pos())
 			case name.Name == "new" && r.isValue(node.Args[0]):
 				err = r.errorAt(node.Pos(), "new of a value "+unsupported+"; declare a variable and take its address")
+			}
+		case *ast.SelectorExpr:
+			if method := r.methodExpression(node); method.IsValid() {
+				name := strings.ReplaceAll("M_"+types.ExprString(node), ".", "_")
+				err = r.yaegi.Use(interp.Exports{supportPackage + "/" + supportPackage: {name: method}})
+				at.Replace(native(name, node.Pos()))
 			}
 		case *ast.ReturnStmt:
 			var before []ast.Stmt
@@ -63,6 +73,29 @@ func (r *REPL) rewrite(root ast.Node) (err error) {
 		return err == nil
 	})
 	return err
+}
+
+// methodExpression gives the function that package.Type.Method stands for, or the zero Value.
+func (r *REPL) methodExpression(e *ast.SelectorExpr) reflect.Value {
+	receiver, ok := e.X.(*ast.SelectorExpr)
+	if !ok {
+		return reflect.Value{}
+	}
+	name := types.ExprString(receiver.X)
+	symbol := r.universe().get(name)
+	if !symbol.IsValid() || r.globals().has(name) {
+		return reflect.Value{}
+	}
+	member := r.packages[r.describe(name, symbol).pkg].Symbols[receiver.Sel.Name]
+	if !isNativeType(member) {
+		return reflect.Value{}
+	}
+	method, _ := member.Type().Elem().MethodByName(e.Sel.Name)
+	return method.Func
+}
+
+func isNativeType(member reflect.Value) bool {
+	return member.Kind() == reflect.Pointer && !member.CanAddr() && member.IsNil()
 }
 
 // boundNames lists the names that the code binds anywhere, without regard to scope.
