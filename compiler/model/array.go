@@ -22,7 +22,7 @@ type Array struct {
 	Labels  map[int][]string
 }
 
-// NewArray copies a number, or slices of numbers nested to any depth. An *Array is returned as it is.
+// NewArray copies a number, or slices of numbers or arrays nested to any depth. An *Array is returned as it is.
 func NewArray(data any) *Array {
 	switch data := data.(type) {
 	case *Array:
@@ -30,6 +30,8 @@ func NewArray(data any) *Array {
 			failf("this array is nil, or its Shape does not match its Data")
 		}
 		return data
+	case Array:
+		return NewArray(&data)
 	case *num.Tensor:
 		a := &Array{Shape: slices.Clone(data.Shape()), Data: slices.Clone(data.Floats())}
 		for _, v := range data.Ints() {
@@ -38,10 +40,14 @@ func NewArray(data any) *Array {
 		return NewArray(a)
 	}
 	a := &Array{}
-	for v := concrete(reflect.ValueOf(data)); isList(v); v = concrete(v.Index(0)) {
+	v := concrete(reflect.ValueOf(data))
+	for ; isList(v); v = concrete(v.Index(0)) {
 		if a.Shape = append(a.Shape, v.Len()); v.Len() == 0 {
 			break
 		}
+	}
+	if isArray(v) {
+		a.Shape = append(a.Shape, NewArray(v.Interface()).Shape...)
 	}
 	a.fill(reflect.ValueOf(data), 0)
 	return a
@@ -56,6 +62,8 @@ func concrete(v reflect.Value) reflect.Value {
 
 func isList(v reflect.Value) bool { return v.Kind() == reflect.Slice || v.Kind() == reflect.Array }
 
+func isArray(v reflect.Value) bool { return v.IsValid() && v.Type() == reflect.TypeFor[*Array]() }
+
 func exactly(v int64) float64 {
 	if v > 1<<53 || v < -1<<53 {
 		failf("%d is too large for an Array, which holds integers up to 2^53", v)
@@ -65,6 +73,12 @@ func exactly(v int64) float64 {
 
 func (a *Array) fill(v reflect.Value, axis int) {
 	switch v = concrete(v); {
+	case isArray(v):
+		part := NewArray(v.Interface())
+		if !slices.Equal(part.Shape, a.Shape[axis:]) {
+			failf("an array of shape %v stands beside one of shape %v", part.Shape, a.Shape[axis:])
+		}
+		a.Data = append(a.Data, part.Data...)
 	case axis < len(a.Shape):
 		if !isList(v) || v.Len() != a.Shape[axis] {
 			failf("the slices are ragged: along axis %d the first has %d elements, and another has not", axis, a.Shape[axis])
@@ -80,8 +94,10 @@ func (a *Array) fill(v reflect.Value, axis int) {
 		a.Data = append(a.Data, exactly(int64(min(v.Uint(), math.MaxInt64))))
 	case v.Kind() == reflect.Bool:
 		a.Data = append(a.Data, map[bool]float64{true: 1}[v.Bool()])
+	case !v.IsValid():
+		failf("expected numbers, slices of them or an Array, but found nil")
 	default:
-		failf("expected numbers, slices of them or an Array, but found %s", v.Kind())
+		failf("expected numbers, slices of them or an Array, but found %s", v.Type())
 	}
 }
 
@@ -141,6 +157,9 @@ func Values(types []*ir.Type, args ...any) []interp.Value {
 
 // At reads one element.
 func (a *Array) At(index ...int) float64 {
+	if len(index) == 0 && len(a.Data) != 1 {
+		failf("the shape %v needs an index", a.Shape)
+	}
 	position := 0
 	for axis, at := range index {
 		if len(index) != len(a.Shape) || at < 0 || at >= a.Shape[axis] {
@@ -241,6 +260,9 @@ func (a *Array) String() string {
 	const shown = 24
 	if len(a.Data) > shown || num.Count(a.Shape) != len(a.Data) {
 		return fmt.Sprintf("array of shape %v: %.4g ...", a.Shape, a.Data[:min(6, len(a.Data))])
+	}
+	if !slices.ContainsFunc(a.Data, func(v float64) bool { return v != math.Trunc(v) || math.Abs(v) > 1<<53 }) {
+		return eval.FormatValue(a.as(typeOf(a.Shape, ir.I64)), ir.I64)
 	}
 	return eval.FormatValue(a.tensor(), ir.F32)
 }

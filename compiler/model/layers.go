@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"math"
+	"reflect"
 	"slices"
 
 	"fhelab/compiler/dialect/arith"
@@ -50,15 +51,21 @@ func (x Tensor) weighted(y Tensor, l layer, w Tensor, bias any) Tensor {
 	if w.value.Constant() == nil || isTensor(bias) {
 		return y
 	}
-	if l.weights, l.bias = NewArray(w.value.Constant()), Zeros(w.Shape()[0]); bias != nil {
+	if l.weights, l.bias = NewArray(w.value.Constant()), Zeros(w.Shape()[0]); !absent(bias) {
 		l.bias = NewArray(bias)
 	}
 	return x.then(y, l)
 }
 
+// absent also sees the nil of a typed variable, such as a struct's unset field.
+func absent(bias any) bool {
+	v := reflect.ValueOf(bias)
+	return bias == nil || (v.Kind() == reflect.Pointer || v.Kind() == reflect.Slice) && v.IsNil()
+}
+
 // biased adds one number for each of count channels, along the axis that has so many axes after it.
 func (x Tensor) biased(bias any, count, axesAfter int) Tensor {
-	if bias == nil {
+	if absent(bias) {
 		return x
 	}
 	b := x.operand(bias)

@@ -210,10 +210,21 @@ func (x Tensor) Rotate(by any) Tensor {
 }
 
 // Concat joins tensors along an axis.
+// Each of the others may also be a []Tensor.
 func (x Tensor) Concat(axis int, others ...any) Tensor {
 	shape, parts := x.Shape(), []*ir.Value{x.value}
 	checkAxis(shape, axis)
+	var each []any
 	for _, other := range others {
+		if several, ok := other.([]Tensor); ok {
+			for _, y := range several {
+				each = append(each, y)
+			}
+		} else {
+			each = append(each, other)
+		}
+	}
+	for _, other := range each {
 		y := x.operand(other)
 		if sizes := y.Shape(); len(sizes) != len(shape) || !slices.Equal(sliceShape(sizes, axis, 0, 1), sliceShape(shape, axis, 0, 1)) {
 			failf("the shapes %v and %v cannot be joined along axis %d", shape, sizes, axis)

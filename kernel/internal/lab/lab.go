@@ -61,6 +61,8 @@ type Result struct {
 	Seconds eval.Seconds
 }
 
+func (r Result) String() string { return fmt.Sprintf("results %v, error %s", r.Results, text(r.Error)) }
+
 func evaluate(run bridge.Run) (o bridge.Outcome) {
 	ask(bridge.Eval, run, &o)
 	return o

@@ -8,8 +8,7 @@ import (
 	"fhelab/kernel/render"
 )
 
-func show(d *render.Doc) {
-	output := d.Output()
+func show(output cell.Output) {
 	if err := worker.Show(output.Text, output.HTML); err != nil {
 		panic(err)
 	}
@@ -45,7 +44,15 @@ func (t *Table) Row(values ...any) *Table {
 }
 
 // Show puts the table under the cell.
-func (t *Table) Show() { show(new(render.Doc).Table(t.table)) }
+func (t *Table) Show() { show(t.output()) }
+
+func (t *Table) output() cell.Output { return new(render.Doc).Table(t.table).Output() }
+
+// String gives the table as text.
+func (t *Table) String() string { return t.output().Text }
+
+// HTML lets a table that ends a cell show itself.
+func (t *Table) HTML() string { return t.output().HTML }
 
 // Chart collects series until Show. Their x and y values are slices of numbers, or arrays.
 type Chart struct{ chart render.Chart }
@@ -95,4 +102,12 @@ func (c *Chart) Varies() *Chart {
 }
 
 // Show puts the chart under the cell.
-func (c *Chart) Show() { show(new(render.Doc).Chart(c.chart)) }
+func (c *Chart) Show() { show(c.output()) }
+
+func (c *Chart) output() cell.Output { return new(render.Doc).Chart(c.chart).Output() }
+
+// String gives the chart as text.
+func (c *Chart) String() string { return c.output().Text }
+
+// HTML lets a chart that ends a cell show itself.
+func (c *Chart) HTML() string { return c.output().HTML }
