@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"fhelab/backends/internal/rustexpr"
 	"fhelab/compiler/dialect/arith"
 	"fhelab/compiler/dialect/memref"
 	"fhelab/compiler/dialect/poulpy"
@@ -65,7 +66,7 @@ func (e *emitter) accessNumbers(op *ir.Op, operands []*ir.Value) {
 	case "tensor.splat":
 		e.let(op.Result(), "vec![%s; %d]", e.name(operands[0]), op.Result().Type.Len())
 	case "tensor.from_elements":
-		e.let(op.Result(), "vec!%s", list(each(operands, e.name)))
+		e.let(op.Result(), "vec!%s", rustexpr.Array(rustexpr.Each(operands, e.name)))
 	case "tensor.collapse_shape", "tensor.expand_shape", "tensor.reshape", "tensor.cast":
 		e.let(op.Result(), "%s", e.take(op, operands[0]))
 	case "tensor.extract", "memref.load", "affine.load":
@@ -106,7 +107,7 @@ func (e *emitter) updated(op *ir.Op, from *ir.Value) string {
 
 // element indexes a vector, given a tensor or buffer of its shape and then the indices.
 func (e *emitter) element(op *ir.Op, vector string, operands []*ir.Value) string {
-	indices, shape := each(operands[1:], e.name), operands[0].Type.Shape()
+	indices, shape := rustexpr.Each(operands[1:], e.name), operands[0].Type.Shape()
 	if op.Def.Dialect() == "affine" {
 		indices = e.affine(op.Attr("map").(*ir.AffineMap), operands[1:])
 	}
@@ -121,14 +122,14 @@ func (e *emitter) slice(op *ir.Op, whole *ir.Type) string {
 	s := tensor.SliceOf(op)
 	var dimensions []string
 	for i, size := range whole.Shape() {
-		dimensions = append(dimensions, list(each([]tensor.Mixed{{Static: size}, s.Offsets[i], s.Sizes[i], s.Strides[i]}, func(m tensor.Mixed) string {
+		dimensions = append(dimensions, rustexpr.Array(rustexpr.Each([]tensor.Mixed{{Static: size}, s.Offsets[i], s.Sizes[i], s.Strides[i]}, func(m tensor.Mixed) string {
 			if m.Value != nil {
 				return e.name(m.Value)
 			}
 			return fmt.Sprint(m.Static)
 		})))
 	}
-	return "runtime::slice(&" + list(dimensions) + ")"
+	return "runtime::slice(&" + rustexpr.Array(dimensions) + ")"
 }
 
 // gather writes an op that only moves elements, by the table that a run on their positions gives.
@@ -141,7 +142,7 @@ func (e *emitter) gather(op *ir.Op) {
 	if err != nil {
 		panic(err)
 	}
-	text := fmt.Sprintf("runtime::gather(&%s, &%s)", list(each(op.Operands(), func(v *ir.Value) string {
+	text := fmt.Sprintf("runtime::gather(&%s, &%s)", rustexpr.Array(rustexpr.Each(op.Operands(), func(v *ir.Value) string {
 		if v.Type.IsNumber() {
 			return "&[" + e.name(v) + "]"
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"fhelab/backends/internal/rustexpr"
 	"fhelab/compiler/dialect/poulpy"
 	"fhelab/compiler/ir"
 	"fhelab/compiler/loops"
@@ -18,7 +19,7 @@ func attributes(op *ir.Op, except ...string) (texts []string) {
 		} else if ok {
 			texts = append(texts, fmt.Sprint(n))
 		} else {
-			texts = append(texts, "&"+list(op.IntsAttr(attr.Name)))
+			texts = append(texts, "&"+rustexpr.Array(op.IntsAttr(attr.Name)))
 		}
 	}
 	return texts

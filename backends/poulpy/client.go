@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"fhelab/backends/internal/rustexpr"
 	"fhelab/compiler/boundary"
 	"fhelab/compiler/dialect/fn"
 	"fhelab/compiler/dialect/poulpy"
@@ -46,7 +47,7 @@ func (p *program) layouts(entry eval.Entry) (args, results []string) {
 	if err != nil {
 		panic(err)
 	}
-	return each(lowered, p.table), each(lifted, p.table)
+	return rustexpr.Each(lowered, p.table), rustexpr.Each(lifted, p.table)
 }
 
 func (p *program) client(entry eval.Entry) string {
@@ -74,14 +75,14 @@ pub const K_AUX: usize = %d;
 pub const LENGTHS: &[Option<usize>] = &%s;
 
 `, params.LogN, params.Base2k, params.K, params.LogDelta, params.InputBits, params.Dnum, params.KDigit, params.KAux,
-		list(each(entry.Source.Inputs(), func(t *ir.Type) string {
+		rustexpr.Array(rustexpr.Each(entry.Source.Inputs(), func(t *ir.Type) string {
 			if t.IsShaped() && !t.IsStatic() {
 				return "None"
 			}
 			return fmt.Sprintf("Some(%d)", t.Len())
 		})))
 	text.WriteString(embedded("client.rs"))
-	fmt.Fprintf(&text, "\nfn argument_tables() -> Vec<Vec<i64>> {\n    vec!%s\n}\n\nfn result_tables() -> Vec<Vec<i64>> {\n    vec!%s\n}\n", list(args), list(results))
+	fmt.Fprintf(&text, "\nfn argument_tables() -> Vec<Vec<i64>> {\n    vec!%s\n}\n\nfn result_tables() -> Vec<Vec<i64>> {\n    vec!%s\n}\n", rustexpr.Array(args), rustexpr.Array(results))
 	return text.String()
 }
 
@@ -130,7 +131,7 @@ func (p *program) main(entry eval.Entry) string {
 			"vec![%s]", "vec![%s as f64]", "%s", "runtime::to_reals(&%s)"), names[i]))
 	}
 	lines := func(indent string, statements []string) string {
-		return strings.Join(each(statements, func(s string) string { return indent + s + "\n" }), "")
+		return strings.Join(rustexpr.Each(statements, func(s string) string { return indent + s + "\n" }), "")
 	}
 	return embedded("main.rs") + markUnused(fmt.Sprintf(`
 fn run(v0: &[Vec<f64>], repeat: usize) -> Result<Report> {
@@ -147,7 +148,7 @@ fn run(v0: &[Vec<f64>], repeat: usize) -> Result<Report> {
     }
     Ok(report)
 }
-`, lines("    ", keys), lines("    ", constants), lines("        ", inputs), tuple(names), callee.name, strings.Join(args, ", "), list(outputs)))
+`, lines("    ", keys), lines("    ", constants), lines("        ", inputs), rustexpr.Tuple(names), callee.name, strings.Join(args, ", "), rustexpr.Array(outputs)))
 }
 
 // conversion picks the Rust that goes between a type and a list of f64.

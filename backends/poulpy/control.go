@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"fhelab/backends/internal/rustexpr"
 	"fhelab/compiler/ir"
 	"fhelab/compiler/loops"
 )
@@ -61,7 +62,7 @@ func (e *emitter) loop(op *ir.Op) {
 		}
 	}
 	if len(names) > 0 {
-		e.line("%s = %s;", tuple(names), tuple(values))
+		e.line("%s = %s;", rustexpr.Tuple(names), rustexpr.Tuple(values))
 	}
 	e.depth--
 	e.line("}")
@@ -102,7 +103,7 @@ func (e *emitter) branch(op *ir.Op) {
 			values = append(values, e.handOver(region.Last(), v, e.variables[op.Results[i]]))
 		}
 		if len(values) > 0 {
-			e.line("%s", tuple(values))
+			e.line("%s", rustexpr.Tuple(values))
 		}
 		e.depth--
 		filled[k] = e.forget(mark)
@@ -139,5 +140,5 @@ func (e *emitter) affine(m *ir.AffineMap, operands []*ir.Value) []string {
 		}
 		return fmt.Sprintf(affineCalls[x.Kind], text(x.LHS), text(x.RHS))
 	}
-	return each(m.Results, text)
+	return rustexpr.Each(m.Results, text)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"fhelab/backends/internal/rustexpr"
 	"fhelab/compiler/dialect/fn"
 	"fhelab/compiler/dialect/poulpy"
 	"fhelab/compiler/ir"
@@ -50,7 +51,7 @@ func (p *program) function(f *ir.Op) *function {
 	for _, v := range last.Operands() {
 		made.returned = append(made.returned, e.variables[v])
 	}
-	e.line("Ok(%s)", tuple(each(last.Operands(), func(v *ir.Value) string { return e.take(last, v) })))
+	e.line("Ok(%s)", rustexpr.Tuple(rustexpr.Each(last.Operands(), func(v *ir.Value) string { return e.take(last, v) })))
 	var parameters strings.Builder
 	for _, v := range made.args {
 		made.filled = append(made.filled, v.filled)
@@ -62,7 +63,7 @@ func (p *program) function(f *ir.Op) *function {
 		}
 		return marked[1:]
 	})
-	made.text = markUnused(fmt.Sprintf("pub fn %s(\n%s) -> Result<%s> {\n%s}\n", made.name, &parameters, tuple(each(fn.Type(f).Results(), ownedType)), body))
+	made.text = markUnused(fmt.Sprintf("pub fn %s(\n%s) -> Result<%s> {\n%s}\n", made.name, &parameters, rustexpr.Tuple(rustexpr.Each(fn.Type(f).Results(), ownedType)), body))
 	return made
 }
 
@@ -112,7 +113,7 @@ func (e *emitter) letAll(results []*ir.Value) string {
 	if len(results) == 0 {
 		return ""
 	}
-	return "let " + tuple(each(results, func(result *ir.Value) string {
+	return "let " + rustexpr.Tuple(rustexpr.Each(results, func(result *ir.Value) string {
 		v := e.declare(result)
 		v.filled = true
 		return "@" + v.name

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"fhelab/backends/internal/rustexpr"
 	"fhelab/compiler/dialect/fn"
 	"fhelab/compiler/dialect/lwe"
 	"fhelab/compiler/dialect/poulpy"
@@ -97,7 +98,7 @@ func (p *program) server(backend string) string {
 	if p.module.Top.Attr(lwe.InsecureAttr) != nil {
 		text.WriteString("//! INSECURE: the parameters fall short of 128-bit security.\n")
 	}
-	fmt.Fprintf(&text, prelude, backend, list(poulpy.Rotations(p.module)))
+	fmt.Fprintf(&text, prelude, backend, rustexpr.Array(poulpy.Rotations(p.module)))
 	if len(p.data) > 0 {
 		fmt.Fprintf(&text, "pub static DATA: &[u8] = include_bytes!(%q);\n", dataFile)
 	}
@@ -170,7 +171,7 @@ func (p *program) vector(t *num.Tensor) string {
 		for i := range texts {
 			texts[i] = literal(t.At(i))
 		}
-		return "vec!" + list(texts)
+		return "vec!" + rustexpr.Array(texts)
 	case t.Kind() == num.Ints:
 		return p.store("ints", t.Ints(), t.Len())
 	}
@@ -196,23 +197,4 @@ func literal(number any) string {
 		}
 		return text
 	}
-}
-
-func list[T any](elements []T) string {
-	return "[" + strings.Join(each(elements, func(x T) string { return fmt.Sprint(x) }), ", ") + "]"
-}
-
-func tuple(elements []string) string {
-	if len(elements) == 1 {
-		return elements[0]
-	}
-	return "(" + strings.Join(elements, ", ") + ")"
-}
-
-func each[T any](elements []T, text func(T) string) []string {
-	texts := make([]string, len(elements))
-	for i, element := range elements {
-		texts[i] = text(element)
-	}
-	return texts
 }

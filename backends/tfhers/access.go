@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"fhelab/backends/internal/rustexpr"
 	"fhelab/compiler/dialect/tensor"
 	"fhelab/compiler/ir"
 )
@@ -58,25 +59,25 @@ func (e *emitter) fromElements(op *ir.Op) {
 	case len(elements) == 0:
 		e.let(op.Result(), "Vec::<%s>::new()", byKind(op.Result().Type, "Wire", "i64", ""))
 	case len(elements) > 8 && elements[0].of != "" && !slices.ContainsFunc(elements, func(x operand) bool { return x.of != elements[0].of }):
-		e.let(op.Result(), "gather(&%s, %s)", elements[0].of, list(positions))
+		e.let(op.Result(), "gather(&%s, %s)", elements[0].of, rustexpr.Slice(positions))
 	default:
 		e.statements += len(elements) / 4
-		e.let(op.Result(), "vec!%s", list(each(elements, func(x operand) string { return x.text }))[1:])
+		e.let(op.Result(), "vec!%s", rustexpr.Slice(rustexpr.Each(elements, func(x operand) string { return x.text }))[1:])
 	}
 }
 
 // position finds an element, given a tensor or buffer and then its indices.
 func (e *emitter) position(op *ir.Op, operands []*ir.Value) string {
-	indices := each(operands[1:], e.text)
+	indices := rustexpr.Each(operands[1:], e.text)
 	if op.Def.Dialect() == "affine" {
 		indices = e.affine(op.Attr("map"), operands[1:])
 	}
-	return fmt.Sprintf("position(%s, %s)", list(indices), list(operands[0].Type.Shape()))
+	return fmt.Sprintf("position(%s, %s)", rustexpr.Slice(indices), rustexpr.Slice(operands[0].Type.Shape()))
 }
 
 func (e *emitter) part(op *ir.Op, whole *ir.Type) string {
 	mixed := func(entries []tensor.Mixed) string {
-		return list(each(entries, func(m tensor.Mixed) string {
+		return rustexpr.Slice(rustexpr.Each(entries, func(m tensor.Mixed) string {
 			if m.Value != nil {
 				return e.text(m.Value)
 			}
@@ -84,5 +85,5 @@ func (e *emitter) part(op *ir.Op, whole *ir.Type) string {
 		}))
 	}
 	s := tensor.SliceOf(op)
-	return fmt.Sprintf("part(%s, %s, %s, %s)", mixed(s.Offsets), mixed(s.Sizes), mixed(s.Strides), list(whole.Shape()))
+	return fmt.Sprintf("part(%s, %s, %s, %s)", mixed(s.Offsets), mixed(s.Sizes), mixed(s.Strides), rustexpr.Slice(whole.Shape()))
 }

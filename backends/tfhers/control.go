@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"fhelab/backends/internal/rustexpr"
 	"fhelab/compiler/dialect/fn"
 	"fhelab/compiler/ir"
 )
@@ -43,7 +44,7 @@ func (e *emitter) loop(op *ir.Op, lower, upper, step string) {
 	}
 	e.open("for %s in %s {", counter, span)
 	if yielded := e.block(body); len(yielded) > 0 {
-		e.line("%s = %s;", tuple(carried), tuple(each(yielded, e.owned)))
+		e.line("%s = %s;", rustexpr.Tuple(carried), rustexpr.Tuple(rustexpr.Each(yielded, e.owned)))
 	}
 	e.close("}")
 }
@@ -54,12 +55,12 @@ func (e *emitter) branch(op *ir.Op) {
 		names = append(names, e.fresh())
 		e.values[result] = operand{text: names[i]}
 	}
-	e.open("let %s = if %s != 0 {", tuple(names), e.text(op.Operand(0)))
-	e.line("%s", tuple(each(e.block(op.Regions[0]), e.owned)))
+	e.open("let %s = if %s != 0 {", rustexpr.Tuple(names), e.text(op.Operand(0)))
+	e.line("%s", rustexpr.Tuple(rustexpr.Each(e.block(op.Regions[0]), e.owned)))
 	if !op.Regions[1].Empty() {
 		e.close("} else {")
 		e.depth++
-		e.line("%s", tuple(each(e.block(op.Regions[1]), e.owned)))
+		e.line("%s", rustexpr.Tuple(rustexpr.Each(e.block(op.Regions[1]), e.owned)))
 	}
 	e.close("};")
 }
@@ -113,5 +114,5 @@ func (e *emitter) affine(a ir.Attr, operands []*ir.Value) []string {
 		}[x.Kind]
 		return strings.NewReplacer("$a", text(x.LHS), "$b", text(x.RHS)).Replace(pattern)
 	}
-	return each(m.Results, text)
+	return rustexpr.Each(m.Results, text)
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"fhelab/backends"
+	"fhelab/backends/internal/rustexpr"
 	"fhelab/compiler/analysis/bootstraps"
 	"fhelab/compiler/dialect/fn"
 	"fhelab/compiler/dialect/tfherust"
@@ -181,7 +182,7 @@ func (e *emitter) function(f *ir.Op, name string) {
 		results = append(results, byKind(t, "Vec<Ciphertext>", "Vec<i64>", "i64"))
 	}
 	e.out.WriteString("\n")
-	e.open("pub fn %s(%s) -> %s {", name, strings.Join(parameters, ", "), tuple(results))
+	e.open("pub fn %s(%s) -> %s {", name, strings.Join(parameters, ", "), rustexpr.Tuple(results))
 	e.line("let mut c = Circuit::default();")
 	for _, arg := range inputs {
 		switch name := e.values[arg].text; {
@@ -206,15 +207,8 @@ func (e *emitter) function(f *ir.Op, name string) {
 		returned = append(returned, names[len(names)-1])
 	}
 	e.line("let [%s] = c.run(key, [%s]);", strings.Join(names, ", "), strings.Join(wires, ", "))
-	e.line("%s", tuple(returned))
+	e.line("%s", rustexpr.Tuple(returned))
 	e.close("}")
-}
-
-func tuple(items []string) string {
-	if len(items) == 1 {
-		return items[0]
-	}
-	return "(" + strings.Join(items, ", ") + ")"
 }
 
 // ports lists a function's arguments without the key.
@@ -261,7 +255,7 @@ func (e *emitter) entry(f *ir.Op, name string) error {
 	}
 	e.out.WriteString("\n/// Calls `" + name + "` with values that ARGUMENTS describes.\n")
 	e.open("pub fn evaluate(key: &ServerKey, arguments: &[Value]) -> Vec<Value> {")
-	e.line("let %s = %s(%s);", tuple(names), name, strings.Join(arguments, ", "))
+	e.line("let %s = %s(%s);", rustexpr.Tuple(names), name, strings.Join(arguments, ", "))
 	e.line("vec![%s]", strings.Join(values, ", "))
 	e.close("}")
 	return nil

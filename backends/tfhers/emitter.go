@@ -109,18 +109,6 @@ func (e *emitter) slice(v *ir.Value) string {
 	return "&[" + e.text(v) + "]"
 }
 
-func each[T any](items []T, text func(T) string) []string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = text(item)
-	}
-	return texts
-}
-
-func list[T any](items []T) string {
-	return "&[" + strings.Join(each(items, func(item T) string { return fmt.Sprint(item) }), ", ") + "]"
-}
-
 // block writes all but the terminator, and gives that one's operands.
 func (e *emitter) block(b *ir.Block) []*ir.Value {
 	for op := range b.Ops() {

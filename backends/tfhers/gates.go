@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"fhelab/backends/internal/rustexpr"
 	"fhelab/compiler/ir"
 	"fhelab/internal/circuit"
 	"fhelab/internal/gate"
@@ -96,10 +97,10 @@ func (e *emitter) statementsOf(r *run) []operand {
 			operands = append(operands, operand{text: names[len(names)-1]})
 		}
 		if g.Kind == circuit.Sum {
-			terms := each(g.Terms, func(t circuit.Term) string { return fmt.Sprintf("(%d, %s)", t.Weight, operands[t.Wire].text) })
-			e.line("let %s = c.sum(%d, %s);", names[0], g.Offset, list(terms))
+			terms := rustexpr.Each(g.Terms, func(t circuit.Term) string { return fmt.Sprintf("(%d, %s)", t.Weight, operands[t.Wire].text) })
+			e.line("let %s = c.sum(%d, %s);", names[0], g.Offset, rustexpr.Slice(terms))
 		} else {
-			e.line(`let [%s] = c.lookup(%s, ["%s"]);`, strings.Join(names, ", "), operands[g.In].text, strings.Join(each(g.Tables, digits), `", "`))
+			e.line(`let [%s] = c.lookup(%s, ["%s"]);`, strings.Join(names, ", "), operands[g.In].text, strings.Join(rustexpr.Each(g.Tables, digits), `", "`))
 		}
 	}
 	return operands
@@ -138,7 +139,7 @@ func (e *emitter) dataOf(r *run) []operand {
 				fmt.Fprintf(&e.data, " %d*%d", t.Weight, placed[t.Wire])
 			}
 		case circuit.Bootstrap:
-			fmt.Fprint(&e.data, "lookup ", placed[g.In], " ", strings.Join(each(g.Tables, digits), " "))
+			fmt.Fprint(&e.data, "lookup ", placed[g.In], " ", strings.Join(rustexpr.Each(g.Tables, digits), " "))
 		}
 		e.data.WriteString("\n")
 		for range g.Width() {
@@ -147,9 +148,9 @@ func (e *emitter) dataOf(r *run) []operand {
 	}
 	e.data.WriteString("\";\n")
 	if len(singles) > 0 {
-		lists = append(lists, list(singles))
+		lists = append(lists, rustexpr.Slice(singles))
 	}
-	e.line("let %s = c.replay(GATES_%s, %s);", name, name[1:], list(lists))
+	e.line("let %s = c.replay(GATES_%s, %s);", name, name[1:], rustexpr.Slice(lists))
 	operands := make([]operand, len(placed))
 	for w, at := range placed {
 		operands[w] = element(name, at, next)

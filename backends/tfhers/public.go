@@ -68,7 +68,7 @@ func (e *emitter) constant(v *ir.Value) {
 			return
 		}
 		name := "CONSTANT_" + e.fresh()[1:]
-		fmt.Fprintf(&e.data, "\nstatic %s: &[i64] = %s;\n", name, list(k.Ints()))
+		fmt.Fprintf(&e.data, "\nstatic %s: &[i64] = %s;\n", name, rustexpr.Slice(k.Ints()))
 		if e.values[v] = (operand{text: name}); v.Type.IsMemRef() {
 			e.let(v, "%s.to_vec()", name)
 		}
