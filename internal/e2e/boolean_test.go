@@ -76,7 +76,7 @@ func TestBootstrapsAreUnderAThirdOfHEIRs(t *testing.T) {
 		source := booleanCase(t, c.name)
 		count := agreeOnEdgyArgs(t, source, golden.RoundTrip(t, golden.Compile(t, source, "--mlir-to-cggi")), 100)
 		if t.Logf("%s: %d", c.name, count); count > c.most {
-			t.Errorf("%s takes %d bootstraps, and used to take %d", c.name, count, c.most)
+			t.Errorf("%s takes %d bootstraps, more than %d", c.name, count, c.most)
 		}
 		logRatio += math.Log(float64(count)/float64(c.heir)) / float64(len(bootstrapCounts))
 	}

@@ -29,7 +29,7 @@ func (s *socket) accept() {
 		case errors.Is(err, net.ErrClosed):
 			return
 		case err != nil:
-			time.Sleep(50 * time.Millisecond) // out of file descriptors, for now
+			time.Sleep(50 * time.Millisecond) // file descriptors have run out, and some may come free
 		default:
 			go s.serve(conn)
 		}
