@@ -25,28 +25,28 @@ type Program struct {
 
 // The optional programs.
 var (
-	Jupyter = Program{
+	jupyterLab = Program{
 		Name: "JupyterLab", Adds: "notebooks in the browser (`fhelab run` needs no Jupyter)",
 		Get:     "`fhelab lab` sets it up, given Python 3.9 or later; or `pip install jupyterlab`",
 		command: jupyterVersion,
 	}
-	Cargo = Program{
+	cargo = Program{
 		Name: "cargo", Adds: "encrypted runs of Boolean circuits: `--on tfhe-rs`",
 		Get:     "install Rust from https://rustup.rs",
 		command: onPath("cargo", "--version"),
 	}
-	NightlyRust = Program{
+	nightlyRust = Program{
 		Name: "nightly Rust", Adds: "encrypted CKKS runs on Poulpy: `--on poulpy`",
 		Get: "`rustup toolchain install nightly`, with rustup from https://rustup.rs",
 		// Unlike `cargo +nightly`, this starts no download.
 		command: onPath("rustup", "run", "nightly", "rustc", "--version"),
 	}
-	Yosys = Program{
+	yosys = Program{
 		Name: "Yosys", Adds: "circuit optimization: `--yosys-optimizer`",
 		Get:     "`apt install yosys` or `brew install yosys`",
 		command: onPath("yosys", "-V"),
 	}
-	HEIR = Program{
+	heirOpt = Program{
 		Name: "heir-opt", Adds: "HEIR's own passes as steps of a history: `%heir`",
 		Get:     "`pip install heir-py`",
 		command: onPath("heir-opt", "--version"),
@@ -80,7 +80,7 @@ type Finding struct {
 
 // Examine looks for every optional program, and runs those that it finds.
 func Examine(ctx context.Context) []Finding {
-	programs := []Program{Jupyter, Cargo, NightlyRust, Yosys, HEIR}
+	programs := []Program{jupyterLab, cargo, nightlyRust, yosys, heirOpt}
 	findings := make([]Finding, len(programs))
 	var group sync.WaitGroup
 	for i, program := range programs {

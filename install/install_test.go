@@ -104,9 +104,9 @@ func TestDoctor(t *testing.T) {
 	})
 	var out strings.Builder
 	WriteFindings(&out, Examine(t.Context()))
-	contains(t, &out, "cargo         found 1.95.0, /", "nightly Rust  not usable: error: no such toolchain", NightlyRust.Get,
-		"Yosys         not found", Yosys.Get, HEIR.Get, Jupyter.Get, Cargo.Adds)
-	if strings.Contains(out.String(), Cargo.Get) {
+	contains(t, &out, "cargo         found 1.95.0, /", "nightly Rust  not usable: error: no such toolchain", nightlyRust.Get,
+		"Yosys         not found", yosys.Get, heirOpt.Get, jupyterLab.Get, cargo.Adds)
+	if strings.Contains(out.String(), cargo.Get) {
 		t.Errorf("advice for a program that is there:\n%s", &out)
 	}
 }
