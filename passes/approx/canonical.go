@@ -16,7 +16,7 @@ import (
 var _ = pass.Define(pass.Info{
 	Name: "activation-canonicalizations",
 	Doc: `Rewrites functions of several real secrets as sums and products of functions of one, which can be approximated.
-max(x, y) becomes y + max(x - y, 0), x / y becomes x * (1 / y), a comparison that of a difference with zero,
+max(x, y) becomes y + max(x - y, 0), x / y becomes x * (1 / y), x^y becomes exp(y * log(x)), a comparison that of a difference with zero,
 and a selection by it a product. Elementwise linalg ops become ops on tensors, so that an activation spread
 over several is one function. Max pooling and other such reductions become trees. A softmax, also one that is
 written out, does without subtracting its largest element.`,
@@ -93,7 +93,7 @@ func (v *variables) separate(op *ir.Op) *ir.Value {
 		return b.Value(arith.MinimumF, t, b.Value(arith.MaximumF, t, op.Operand(0), op.Operand(1)), op.Operand(2))
 	case op.Def == arith.DivF && v.secret.Of(op.Operand(1)):
 		return arith.Mul(b, op.Operand(0), keep(b.Value(arith.DivF, t, arith.Number(b, t, 1), op.Operand(1)), false))
-	case op.Name() == "math.powf" && (v.secret.Of(op.Operand(1)) || op.Operand(1).Op() == nil || op.Operand(1).Constant() != nil):
+	case op.Name() == "math.powf" && (v.secret.Of(op.Operand(1)) || op.Operand(1).Op() == nil):
 		return b.Value(mathops.Exp, t, arith.Mul(b, op.Operand(1), b.Value(mathops.Log, t, op.Operand(0))))
 	case op.Def == arith.CmpF:
 		if selectsAnOperand(op) {
