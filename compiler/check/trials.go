@@ -119,6 +119,11 @@ func (t *trial) start(ctx context.Context, entry string) (err error) {
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	nudged := mapFloats(t.args, t.types, func(v float64) float64 { return v * (1 + 16*epsilon*(2*random.Float64()-1)) })
+	for i, arg := range t.args { // an answer of zero may still be computed from these once it is approximated
+		if t.types[i].Elem().IsFloat() {
+			largest = max(largest, eval.Compare([]interp.Value{arg}, []interp.Value{arg}).Magnitude)
+		}
+	}
 	t.slack = epsilon * (512*eval.Compare(t.results, t.results).Magnitude + 32*largest)
 	if moved, err := run(ctx, t.module, entry, nudged, nil); err == nil {
 		if gap := eval.Compare(moved, t.results); isFloat(gap.Want) && !math.IsInf(gap.Size, 0) {

@@ -37,6 +37,8 @@ type realSearch struct {
 	gains [noisemodel.Sources]float64
 	// peaks holds the largest value to leave room for, by level and by power of the scale.
 	peaks map[[2]int]peak
+	// slowPrimes lets the scale pass the primes that are fast.
+	slowPrimes bool
 }
 
 type peak struct {
@@ -57,7 +59,7 @@ func (o realOptions) choose(j *job) (*choice, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &realSearch{job: j, realOptions: o, traces: traces, load: loadOf(j, traces), peaks: map[[2]int]peak{}}
+	s := &realSearch{job: j, realOptions: o, traces: traces, load: loadOf(j, traces), peaks: map[[2]int]peak{}, slowPrimes: o.Precision > 20}
 	s.findPeaks()
 	if j.given != nil {
 		return s.fit()
@@ -126,14 +128,17 @@ func (s *realSearch) findGains() {
 	for _, t := range s.traces {
 		largest = max(largest, t.Size)
 	}
-	if largest == 0 {
-		largest = 1
+	if largest == 0 { // a product of zeros has no gain, but still the product of their noises
+		largest, s.gains[noisemodel.Encryption] = 1, 1
 	}
 	work := 0
 	for k, t := range s.traces {
 		size := largest
 		if k == 0 {
 			size = max(t.Size, largest/8)
+			if s.Args != nil { // large arguments may cancel, as the made-up ones do not
+				size = max(t.Size, min(largest/8, 1))
+			}
 		}
 		if work > 1<<12 && t.Steps[0].Of == s.traces[k-1].Steps[0].Of { // another sample of a large function
 			continue
@@ -199,6 +204,10 @@ func (s *realSearch) search() *sketch {
 			return all[at]
 		}
 	}
+	if !s.slowPrimes && !s.bootstraps && s.traces[0].Size > 0 { // very small values need a very large scale
+		s.slowPrimes = true
+		return s.search()
+	}
 	if o.Precision != 0 {
 		return nil
 	}
@@ -223,7 +232,7 @@ func (s *realSearch) sketches(logN int) (all []*sketch) {
 	lowest, highest := logN+int(math.Log2(float64(top+1)))+7, rlweparams.FastPrimeBits
 	if o.ScalingBits != 0 {
 		lowest, highest = o.ScalingBits, o.ScalingBits
-	} else if o.Precision > 20 {
+	} else if s.slowPrimes {
 		highest = 60
 	}
 	for logScale := lowest; logScale <= highest; logScale++ {

@@ -284,6 +284,9 @@ func refusal(op *ir.Op) error {
 		return op.Errorf("needs the secret key, which the server does not have").WithHint("return the secret instead")
 	case dialect != "arith" && dialect != "math" && dialect != "math_ext" && dialect != "affine" && dialect != "linalg":
 		return op.Errorf("cannot be applied to a packed secret").WithHint("only arithmetic, tensor, linalg and loop ops can; lower it to those first")
+	case op.Name() == "arith.uitofp" || op.Name() == "arith.sitofp":
+		return op.Errorf("turns a secret integer into a real, which only the client can do, and only to a signed argument").
+			WithHint("pass the value as a real")
 	case slices.ContainsFunc(op.Operands(), real) && (real(op.Result()) || op.Name() == "arith.cmpf"):
 		return op.Errorf("is not a polynomial, so it cannot be computed exactly on a secret").
 			WithHint("--polynomial-approximation, a step of --mlir-to-ckks, approximates what takes one real and gives a real; write it with such functions, sums and products")
