@@ -74,6 +74,9 @@ func withChange(now, before int) any {
 // stepTable has a row for each step that changed something, and one for each run of those that did not.
 func stepTable(steps []*step, current *step) render.Table {
 	table := render.Table{Header: []string{"step", "pass", "time", "ops", "rotations", "multiplications", "depth"}}
+	if slices.ContainsFunc(steps, func(s *step) bool { return s.cost.Bootstraps > 0 }) {
+		table.Header = append(table.Header, "bootstraps")
+	}
 	for i := 0; i < len(steps); i++ {
 		s := steps[i]
 		number := strconv.Itoa(s.number)
@@ -99,8 +102,9 @@ func stepTable(steps []*step, current *step) render.Table {
 		if s.duration > 0 {
 			spent = showSeconds(s.duration.Seconds())
 		}
-		table.Add(number, s.title, spent, withChange(now.Ops, before.Ops), withChange(now.Rotations, before.Rotations),
-			withChange(now.Multiplications, before.Multiplications), withChange(now.Depth, before.Depth))
+		row := []any{number, s.title, spent, withChange(now.Ops, before.Ops), withChange(now.Rotations, before.Rotations),
+			withChange(now.Multiplications, before.Multiplications), withChange(now.Depth, before.Depth), withChange(now.Bootstraps, before.Bootstraps)}
+		table.Add(row[:len(table.Header)]...)
 	}
 	return table
 }
@@ -217,5 +221,5 @@ func (c *call) moveTo(h history, s *step) error {
 	}
 	h.at = s
 	c.update(h)
-	return c.show(c.describeCurrent())
+	return c.show(c.describeCurrent().Shell(c.shell(h, s)))
 }

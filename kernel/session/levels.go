@@ -20,6 +20,9 @@ var _ = define(command{name: "%levels", group: "views", usage: "[--all]",
 		if err != nil {
 			return err
 		}
+		if err := pastSchemeLevel(m); err != nil {
+			return err
+		}
 		params := lwe.ParamsOf(m.Top)
 		facts := level.Analyze(m, params)
 		values := slices.DeleteFunc(valuesOf(m), func(v *ir.Value) bool { return !facts.IsSecret(v) })

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -54,9 +55,20 @@ func (c *call) predict(h history, m *ir.Module) (*noise.Prediction, error) {
 		return nil, err
 	}
 	if lwe.ParamsOf(entry.Func) == nil {
-		return nil, errNoParameters()
+		return nil, cmp.Or(pastSchemeLevel(m), errNoParameters())
 	}
 	return noise.Predict(c.ctx, m, h.inputs().Entry, h.inputs().Args)
+}
+
+// pastSchemeLevel refuses a module whose ciphertexts have become buffers or polynomials.
+func pastSchemeLevel(m *ir.Module) error {
+	for op := range m.Top.Walk() {
+		if dialect := op.Def.Dialect(); dialect == "poulpy" || dialect == "polynomial" && op.Name() != "polynomial.eval" {
+			return diag.Errorf(diag.Pos{}, "this view needs bgv or ckks ops, and the module is lowered further, to %s", dialect).
+				WithHint("%%goto the step before that lowering; %%history lists the steps")
+		}
+	}
+	return nil
 }
 
 func errNoParameters() error {

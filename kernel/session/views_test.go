@@ -57,3 +57,13 @@ lab.Opt("--mlir-to-ckks")`)
 		t.Errorf("got %s", n.outputs[0].Text)
 	}
 }
+
+func TestViewsOfOtherTargets(t *testing.T) {
+	n := open(t, "func.func @f(%x: i8 {secret.secret}, %y: i8 {secret.secret}) -> i8 {\n %s = arith.addi %x, %y : i8\n return %s : i8\n}")
+	n.do("--mlir-to-cggi", "bootstraps", "4 (+4)")
+	n.do("%noise\n%params\n%assert bootstraps == 4", "noise level", "cggi.lookup", "16 values")
+	n.do(strings.NewReplacer("i16", "f32", "muli", "mulf").Replace(fourthPower))
+	n.do("--mlir-to-ckks --scheme-to-poulpy\n%params", "CKKS on Poulpy")
+	n.fails("%noise", "lowered further, to poulpy")
+	n.fails("%levels", "lowered further, to poulpy")
+}

@@ -54,6 +54,9 @@ func Of(m, before *ir.Module) Summary {
 
 var ciphertextDialects = []string{"lwe", "bgv", "ckks", "comb", "cggi", "tfhe_rust", "poulpy"}
 
+// bootstrapping names the ops that bootstrap once, in whichever dialect.
+var bootstrapping = []string{"bootstrap", "lookup", "truth_table", "lut", "lut2", "lut3", "lut4", "lut_lincomb", "apply_lookup_table", "programmable_bootstrap"}
+
 type counter struct {
 	Summary
 	secret secretness.Facts
@@ -172,7 +175,7 @@ func (c *counter) count(op *ir.Op, times int) int {
 		c.Rotations += times
 	case name == "relinearize":
 		c.Relinearizations += times
-	case name == "bootstrap":
+	case slices.Contains(bootstrapping, name):
 		c.Bootstraps += times
 	case c.Unlowered == "" && (dialect == "linalg" || dialect == "tosa" || dialect == "math" || name == "remap" || name == "rotate_and_reduce" || dialect == "kernel" && !c.Encrypted):
 		c.Unlowered = op.Name()
