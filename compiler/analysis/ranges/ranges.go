@@ -120,6 +120,9 @@ func (f *Facts) join(v *ir.Value, i Interval) {
 // Runs stop once they have read this many elements in all.
 const workBudget = 1 << 22
 
+// A made-up sample may keep a while loop going for ever, so it is dropped after this many steps of one.
+const mostWhileSteps = 1 << 18
+
 // Analyze finds the ranges of the wanted values, or of all if wanted is nil, at any stage.
 func Analyze(ctx context.Context, m *ir.Module, inputs pass.Inputs, wanted func(*ir.Value) bool) (*Facts, error) {
 	samplers, err := Samplers(m, inputs)
@@ -131,7 +134,10 @@ func Analyze(ctx context.Context, m *ir.Module, inputs pass.Inputs, wanted func(
 		var failure error
 		work, done := 0, 0
 		for i := 0; i < 64 && (i < 4 || done > 0 && work < workBudget); i++ {
-			w := watcher{Facts{seen: map[*ir.Value]Interval{}}, wanted, &work}
+			w := watcher{Facts{seen: map[*ir.Value]Interval{}}, wanted, &work, mostWhileSteps}
+			if i == 0 && s.Given != nil {
+				w.patience = math.MaxInt
+			}
 			machine := interp.New(ctx, m)
 			machine.Override = w.wrap
 			args, err := s.Sample(i)
@@ -166,6 +172,8 @@ type watcher struct {
 	Facts
 	wanted func(*ir.Value) bool
 	work   *int
+	// patience is how many more ops of while loops may run.
+	patience int
 }
 
 func (w *watcher) wants(v *ir.Value) bool { return w.wanted == nil || w.wanted(v) }
@@ -197,7 +205,13 @@ func (w *watcher) wrap(op *ir.Op) interp.Meaning {
 			results = append(results, i)
 		}
 	}
+	inWhile := op.Parent() != nil && op.Parent().Name() == "scf.while"
 	return func(c *interp.Call) {
+		if inWhile {
+			if w.patience--; w.patience < 0 {
+				panic(op.Parent().Errorf("does not end on made-up arguments").WithHint("give arguments with --args or %%args"))
+			}
+		}
 		for _, i := range operands {
 			w.see(op.Operand(i), c.In[i])
 		}

@@ -59,3 +59,25 @@ func TestASumOfTheGivenArgumentVaries(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestASampleOnWhichALoopNeverEndsIsDropped(t *testing.T) {
+	m := golden.Parse(t, `func.func @f(%x: i8) -> i8 {
+  %limit = arith.constant 20 : i8
+  %y = scf.while (%v = %x) : (i8) -> i8 {
+    %small = arith.cmpi slt, %v, %limit : i8
+    scf.condition(%small) %v : i8
+  } do {
+  ^bb0(%v: i8):
+    %twice = arith.addi %v, %v : i8
+    scf.yield %twice : i8
+  }
+  return %y : i8
+}`)
+	facts, err := ranges.Analyze(t.Context(), m, pass.Inputs{}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, _ := facts.Of(fn.All(m)[0].Body().Last().Operand(0)); got != (ranges.Interval{Lower: 32, Upper: 32}) {
+		t.Errorf("got %s", got)
+	}
+}
