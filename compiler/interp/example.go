@@ -14,17 +14,28 @@ type Worked struct {
 	Want string
 }
 
-var examples = ir.NewSlot[[]Worked]()
+var examples = ir.NewSlot[[]func() (code, want string)]()
 
 // Example adds a worked example: a few ops, with aliases and functions above them if need be.
 // $(attribute) stands for a constant operand, as in "arith.addi $(3 : i8), $(4 : i8) : i8".
 // Work out want independently of the meaning, which the folder shares.
 func Example(code, want string) ir.Part {
-	return func(def *ir.Def) { examples.Set(append(examples.Of(def), Worked{code, want}))(def) }
+	return LazyExample(func() (string, string) { return code, want })
+}
+
+// LazyExample is Example for a text that takes work to write, which start-up should not pay for.
+func LazyExample(write func() (code, want string)) ir.Part {
+	return func(def *ir.Def) { examples.Set(append(examples.Of(def), write))(def) }
 }
 
 // Examples lists an op's examples.
-func Examples(def *ir.Def) []Worked { return examples.Of(def) }
+func Examples(def *ir.Def) (all []Worked) {
+	for _, write := range examples.Of(def) {
+		code, want := write()
+		all = append(all, Worked{code, want})
+	}
+	return all
+}
 
 // Program is the example as MLIR, with its constants written out.
 func (w Worked) Program() string {

@@ -142,8 +142,8 @@ func (s Slot[T]) Of(d *Def) (part T) {
 // Set makes the Part that fills this slot.
 func (s Slot[T]) Set(part T) Part {
 	return func(d *Def) {
-		for len(d.parts) <= s.index {
-			d.parts = append(d.parts, nil)
+		if len(d.parts) <= s.index {
+			d.parts = append(make([]any, 0, slots), d.parts...)[:slots]
 		}
 		d.parts[s.index] = part
 	}

@@ -4,6 +4,7 @@ package ir
 
 import (
 	"iter"
+	"slices"
 
 	"fhelab/compiler/diag"
 )
@@ -225,4 +226,28 @@ func (op *Op) IsPure() bool {
 // Errorf makes an error at op that starts with its name.
 func (op *Op) Errorf(format string, args ...any) *diag.Error {
 	return diag.Errorf(op.Pos, "'%s' "+format, append([]any{op.Name()}, args...)...)
+}
+
+// UpdateDicts rewrites an attribute that lists count dictionaries, such as one for each argument.
+// The attribute is absent while they are all empty.
+func (op *Op) UpdateDicts(name string, count int, update func(i int, old DictAttr) DictAttr) {
+	old, _ := op.Attr(name).(ArrayAttr)
+	var list ArrayAttr
+	for i := range count {
+		var entry DictAttr
+		if i < len(old) {
+			entry = old[i].(DictAttr)
+		}
+		if entry = update(i, entry); len(entry) > 0 {
+			if list == nil {
+				list = slices.Repeat(ArrayAttr{DictAttr(nil)}, count)
+			}
+			list[i] = entry
+		}
+	}
+	if list == nil {
+		op.SetAttr(name, nil)
+	} else {
+		op.SetAttr(name, list)
+	}
 }

@@ -33,7 +33,9 @@ func (d *Def) readSpec() {
 		panic("ir: " + d.Name + " needs a Sig of the form (...) -> (...)")
 	}
 	d.Operands, d.Results = readGroups(operands[1:]), readGroups(results[:len(results)-1])
-	for _, entry := range splitList(d.Attrs) {
+	entries := splitList(d.Attrs)
+	d.OwnAttrs = slices.Grow(d.OwnAttrs, len(entries))
+	for _, entry := range entries {
 		name, kind, _ := strings.Cut(entry, ": ")
 		name, optional := strings.CutSuffix(name, "?")
 		d.OwnAttrs = append(d.OwnAttrs, AttrSpec{name, kind, optional})
@@ -47,9 +49,18 @@ func splitList(list string) []string {
 	return strings.Split(list, ", ")
 }
 
-func readGroups(list string) (groups []Group) {
-	for _, entry := range splitList(list) {
-		var g Group
+// groupsByText lets the many ops with one list of operands or results share it, which shortens start-up.
+var groupsByText = map[string][]Group{}
+
+func readGroups(list string) []Group {
+	groups, known := groupsByText[list]
+	if known {
+		return groups
+	}
+	entries := splitList(list)
+	groups = make([]Group, len(entries))
+	for i, entry := range entries {
+		g := &groups[i]
 		name, terms, _ := strings.Cut(entry, ": ")
 		name, g.Variadic = strings.CutSuffix(name, "...")
 		g.Name, g.Optional = strings.CutSuffix(name, "?")
@@ -62,8 +73,8 @@ func readGroups(list string) (groups []Group) {
 				g.classes = append(g.classes, strings.Split(term, "|"))
 			}
 		}
-		groups = append(groups, g)
 	}
+	groupsByText[list] = groups
 	return groups
 }
 

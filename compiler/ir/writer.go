@@ -171,24 +171,34 @@ func (w *Writer) Name(name string) {
 // Hex adds a tensor's elements as little-endian hexadecimal bytes.
 func (w *Writer) Hex(tensor *num.Tensor, elem *Type) {
 	size := (elem.width + 7) / 8
-	var scratch [8]byte
-	add := func(bits uint64) {
-		binary.LittleEndian.PutUint64(scratch[:], bits)
-		for _, b := range scratch[:size] {
-			w.Bytes = append(w.Bytes, hexDigits[b>>4], hexDigits[b&15])
-		}
-	}
+	text := slices.Grow(w.Bytes, 2*size*tensor.Len()+16)
 	for _, v := range tensor.Ints() {
-		add(num.Unsigned(v, elem.width))
+		text = appendHex(text, num.Unsigned(v, elem.width), size)
 	}
 	for _, v := range tensor.Floats() {
-		add(elem.format.Bits(v))
+		text = appendHex(text, elem.format.Bits(v), size)
 	}
+	w.Bytes = text
 	for _, v := range tensor.Objects() {
 		digits := num.BigUnsigned(v, elem.width).FillBytes(make([]byte, size))
 		slices.Reverse(digits)
 		w.Bytes = fmt.Appendf(w.Bytes, "%X", digits)
 	}
+}
+
+// appendHex adds the low size bytes of bits, four at a time.
+func appendHex(text []byte, bits uint64, size int) []byte {
+	const ones = 0x0101010101010101
+	end := len(text) + 2*size
+	for ; len(text) < end; bits >>= 32 {
+		x := bits & 0xFFFFFFFF
+		x = (x | x<<16) & 0x0000FFFF0000FFFF
+		x = (x | x<<8) & 0x00FF00FF00FF00FF
+		digits := (x>>4 | x<<8) & (15 * ones) // one in each byte
+		letters := (digits + 6*ones) >> 4 & ones
+		text = binary.LittleEndian.AppendUint64(text, digits+'0'*ones+letters*('A'-'9'-1))
+	}
+	return text[:end]
 }
 
 // WriteText implements Attr.

@@ -78,11 +78,16 @@ func Indices(shape []int) iter.Seq2[int, []int] {
 // a transpose or a broadcast, ready for Tensor.Gather.
 func Positions(shape, strides []int, offset int) []int {
 	positions := make([]int, CheckedCount(shape))
-	for i, index := range Indices(shape) {
-		positions[i] = offset
-		for axis, at := range index {
-			positions[i] += at * strides[axis]
+	if len(positions) == 0 {
+		return positions
+	}
+	positions[0] = offset
+	block := 1 // each axis repeats the block of those after it
+	for axis := len(shape) - 1; axis >= 0; axis-- {
+		for i := block; i < block*shape[axis]; i++ {
+			positions[i] = positions[i-block] + strides[axis]
 		}
+		block *= shape[axis]
 	}
 	return positions
 }

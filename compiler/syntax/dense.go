@@ -151,7 +151,14 @@ func decodeElements(data []byte, shape []int, elem *ir.Type) *num.Tensor {
 		return binary.LittleEndian.Uint64(word[:])
 	}
 	for i, floats := 0, tensor.Floats(); i < len(floats); i++ {
-		floats[i] = canonicalNaN(elem.Format().FromBits(bits(i)), elem)
+		if format := elem.Format(); format == num.F32 { // the usual weights, without a call
+			floats[i] = float64(math.Float32frombits(binary.LittleEndian.Uint32(data[4*i:])))
+		} else {
+			floats[i] = format.FromBits(bits(i))
+		}
+		if math.IsNaN(floats[i]) {
+			floats[i] = canonicalNaN(floats[i], elem)
+		}
 	}
 	for i, ints := 0, tensor.Ints(); i < len(ints); i++ {
 		ints[i] = num.Wrap(int64(bits(i)), elem.Width())

@@ -36,7 +36,7 @@ func List(m *ir.Module, options Options) Listing {
 	p.Text("\n")
 	trailer := p.aliases.trailer()
 	return Listing{
-		Text:  strings.Join(p.aliases.lines, "") + string(p.Bytes) + trailer,
+		Text:  strings.Join(slices.Concat(p.aliases.lines, p.finished, []string{string(p.Bytes), trailer}), ""),
 		Ops:   slices.Concat(make([]*ir.Op, len(p.aliases.lines)), p.lines, make([]*ir.Op, strings.Count(trailer, "\n"))),
 		Names: p.names,
 	}
@@ -50,6 +50,8 @@ type Printer struct {
 	aliases *aliasTable
 	lines   []*ir.Op
 	indent  int
+	// finished holds the text before Bytes, so that megabytes of weights are not copied as it grows.
+	finished []string
 }
 
 // Print prints each part: a string as it is, an int, []int, a value, type or attribute, or a list

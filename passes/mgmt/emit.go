@@ -48,11 +48,12 @@ func (p *planner) emit(top int) {
 		e.user = d.Op
 		d.Op.SetOperand(d.Index, e.supply(d, offered[i]))
 	}
-	for i, arg := range p.function.Body().Args {
-		if n := p.nodes[arg]; n != nil {
-			fn.SetArgAttr(p.function, i, mgmt.AttrName, mgmt.NewState(n.level, 2, 0))
+	fn.UpdateArgAttrs(p.function, func(i int, attrs ir.DictAttr) ir.DictAttr {
+		if n := p.nodes[p.function.Body().Args[i]]; n != nil {
+			return attrs.With(mgmt.AttrName, mgmt.NewState(n.level, 2, 0))
 		}
-	}
+		return attrs
+	})
 }
 
 func (e *emitter) apply(def *ir.Def, v *ir.Value, dropped int) *ir.Value {

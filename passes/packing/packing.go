@@ -177,11 +177,7 @@ func (b *body) pack() error {
 	f.SetAttr("arg_attrs", nil)
 	f.SetAttr("res_attrs", nil)
 	fn.Retype(f)
-	for i, attrs := range argAttrs {
-		for _, attr := range attrs {
-			fn.SetArgAttr(f, i, attr.Name, attr.Value)
-		}
-	}
+	fn.UpdateArgAttrs(f, func(i int, _ ir.DictAttr) ir.DictAttr { return argAttrs[i] })
 	return nil
 }
 

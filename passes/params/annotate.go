@@ -69,9 +69,7 @@ coefficient under BGV and BFV, and of the largest slot error under CKKS.`, appen
 // annotate writes an attribute on each argument and op that has one; on an op with several results, a list.
 func annotate(m *ir.Module, name string, of func(*ir.Value) ir.Attr) {
 	for _, f := range fn.All(m) {
-		for i, arg := range f.Body().Args {
-			fn.SetArgAttr(f, i, name, of(arg))
-		}
+		fn.UpdateArgAttrs(f, func(i int, attrs ir.DictAttr) ir.DictAttr { return attrs.With(name, of(f.Body().Args[i])) })
 		for op := range f.Walk() {
 			var list ir.ArrayAttr
 			var last ir.Attr

@@ -119,9 +119,10 @@ func (j *job) prepare() error {
 		for op := range f.Walk() { // scales follow from the parameters
 			forgetScale(op.Attr(mgmt.AttrName), func(a ir.Attr) { op.SetAttr(mgmt.AttrName, a) })
 		}
-		for i := range f.Body().Args {
-			forgetScale(fn.ArgAttrs(f, i).Get(mgmt.AttrName), func(a ir.Attr) { fn.SetArgAttr(f, i, mgmt.AttrName, a) })
-		}
+		fn.UpdateArgAttrs(f, func(_ int, attrs ir.DictAttr) ir.DictAttr {
+			forgetScale(attrs.Get(mgmt.AttrName), func(a ir.Attr) { attrs = attrs.With(mgmt.AttrName, a) })
+			return attrs
+		})
 	}
 	j.facts = level.Analyze(j.module, nil)
 	if j.facts.Top > 1000 {
@@ -274,11 +275,12 @@ func (j *job) relevel(counts []int) {
 	}
 	var changes []change
 	for _, f := range j.functions {
-		for i, arg := range f.Body().Args {
-			if j.facts.IsSecret(arg) {
-				fn.SetArgAttr(f, i, mgmt.AttrName, moved(arg))
+		fn.UpdateArgAttrs(f, func(i int, attrs ir.DictAttr) ir.DictAttr {
+			if arg := f.Body().Args[i]; j.facts.IsSecret(arg) {
+				return attrs.With(mgmt.AttrName, moved(arg))
 			}
-		}
+			return attrs
+		})
 		for op := range f.Walk() {
 			if len(op.Results) != 1 || !j.facts.IsSecret(op.Result()) {
 				continue

@@ -148,11 +148,10 @@ func (l *lowerer) function(f *ir.Op) error {
 		} else if secret.Is(fn.Type(f).Results()[i]) {
 			ret.SetOperand(i, l.trivial(ir.Before(ret), ret, v, lwe.State{Size: 2, LogScale: l.params.LogScale}).Value)
 		}
-		fn.SetResultAttr(f, i, mgmt.AttrName, nil)
 	}
-	for i := range args {
-		fn.SetArgAttr(f, i, mgmt.AttrName, nil)
-	}
+	unmanaged := func(_ int, attrs ir.DictAttr) ir.DictAttr { return attrs.With(mgmt.AttrName, nil) }
+	fn.UpdateArgAttrs(f, unmanaged)
+	fn.UpdateResultAttrs(f, unmanaged)
 	// Types change last, since the old ops are read by them.
 	for v, t := range types {
 		v.Type = t

@@ -29,11 +29,12 @@ An op without results is marked by its operands.`,
 		}
 	}
 	for _, f := range fn.All(m) {
-		for i, arg := range f.Body().Args {
-			if !facts.Of(arg) { // a new mark on an argument would change what later passes do
-				mark(false, func(name string, value ir.Attr) { fn.SetArgAttr(f, i, name, value) })
+		fn.UpdateArgAttrs(f, func(i int, attrs ir.DictAttr) ir.DictAttr {
+			if !facts.Of(f.Body().Args[i]) { // a new mark on an argument would change what later passes do
+				mark(false, func(name string, value ir.Attr) { attrs = attrs.With(name, value) })
 			}
-		}
+			return attrs
+		})
 		for op := range f.Walk() {
 			if len(op.Results) > 0 {
 				mark(facts.Any(op.Results), op.SetAttr)

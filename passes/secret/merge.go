@@ -55,15 +55,11 @@ func merge(run []*ir.Op) {
 		}
 		return inside.All(results)
 	})
-	for i, attrs := range operandAttrs {
-		for _, attr := range attrs {
-			secret.SetOperandAttr(merged, i, attr.Name, attr.Value)
-		}
-	}
+	secret.UpdateOperandAttrs(merged, func(i int, _ ir.DictAttr) ir.DictAttr { return operandAttrs[i] })
+	secret.UpdateResultAttrs(merged, func(i int, _ ir.DictAttr) ir.DictAttr {
+		return secret.ResultAttrs(results[i].Op(), results[i].Index())
+	})
 	for i, result := range results {
-		for _, attr := range secret.ResultAttrs(result.Op(), result.Index()) {
-			secret.SetResultAttr(merged, i, attr.Name, attr.Value)
-		}
 		result.ReplaceUses(merged.Results[i])
 	}
 	for _, generic := range slices.Backward(run) {

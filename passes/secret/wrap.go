@@ -36,9 +36,7 @@ func secretize(_ *pass.Context, m *ir.Module, o secretizeOptions) error {
 		if !chosen || isMarked(f) || slices.ContainsFunc(fn.Type(f).Inputs(), secret.Is) {
 			continue
 		}
-		for i := range f.Body().Args {
-			fn.SetArgAttr(f, i, secret.Mark, ir.UnitAttr{})
-		}
+		fn.UpdateArgAttrs(f, func(_ int, attrs ir.DictAttr) ir.DictAttr { return attrs.With(secret.Mark, ir.UnitAttr{}) })
 	}
 	if o.Function != "" && !slices.Contains(names, o.Function) {
 		return diag.Errorf(m.Top.Pos, "there is no function @%s", o.Function).
@@ -79,11 +77,12 @@ func wrapGenerics(c *pass.Context, m *ir.Module, _ pass.NoOptions) error {
 	}
 	marked := slices.DeleteFunc(fn.All(m), func(f *ir.Op) bool { return !isMarked(f) })
 	for _, f := range marked {
-		for i, arg := range f.Body().Args {
-			if secret.Is(arg.Type) {
-				fn.SetArgAttr(f, i, secret.Mark, ir.UnitAttr{})
+		fn.UpdateArgAttrs(f, func(i int, attrs ir.DictAttr) ir.DictAttr {
+			if secret.Is(f.Body().Args[i].Type) {
+				return attrs.With(secret.Mark, ir.UnitAttr{})
 			}
-		}
+			return attrs
+		})
 		forget(f)
 	}
 	facts := secretness.Analyze(m)
@@ -103,12 +102,12 @@ func wrapBody(f *ir.Op, facts secretness.Facts) {
 			inside = append(inside, op)
 		}
 	}
-	for i, arg := range body.Args {
+	for _, arg := range body.Args {
 		if facts.Of(arg) {
 			arg.Type = secret.TypeOf(arg.Type)
 		}
-		fn.SetArgAttr(f, i, secret.Mark, nil)
 	}
+	fn.UpdateArgAttrs(f, func(_ int, attrs ir.DictAttr) ir.DictAttr { return attrs.With(secret.Mark, nil) })
 	if len(inside) > 0 {
 		enclose(ir.Before(body.Last()).From(inside[len(inside)-1]), inside, slices.DeleteFunc(slices.Clone(body.Args), isOpen))
 	}

@@ -287,18 +287,15 @@ func (f *Facts) Annotate(m *ir.Module) {
 		}
 		return made[info.State]
 	}
+	statesOf := func(values []*ir.Value) func(int, ir.DictAttr) ir.DictAttr {
+		return func(i int, attrs ir.DictAttr) ir.DictAttr { return attrs.With(mgmt.AttrName, attr(values[i])) }
+	}
 	for _, function := range fn.All(m) {
-		for i, arg := range function.Body().Args {
-			fn.SetArgAttr(function, i, mgmt.AttrName, attr(arg))
-		}
-		for i, v := range function.Body().Last().Operands() {
-			fn.SetResultAttr(function, i, mgmt.AttrName, attr(v))
-		}
+		fn.UpdateArgAttrs(function, statesOf(function.Body().Args))
+		fn.UpdateResultAttrs(function, statesOf(function.Body().Last().Operands()))
 		for op := range function.Walk() {
 			if op.Def == secret.Generic {
-				for i, result := range op.Results {
-					secret.SetResultAttr(op, i, mgmt.AttrName, attr(result))
-				}
+				secret.UpdateResultAttrs(op, statesOf(op.Results))
 			} else if len(op.Results) == 1 && len(op.Regions) == 0 && f.IsSecret(op.Result()) {
 				op.SetAttr(mgmt.AttrName, attr(op.Result()))
 			}

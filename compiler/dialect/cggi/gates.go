@@ -104,7 +104,9 @@ func define(name, doc string, inputs []string, attrs string, verify func(*ir.Op)
 func defineGate(name string, truth int64, want string) *ir.Def {
 	return define(name, "The "+name+" of two encrypted bits, by one bootstrap.", []string{"lhs", "rhs"}, "", noBuffers,
 		gate.Is(func(*ir.Op, int) (gate.View, bool) { return gate.TruthTable(2, truth), true }),
-		interp.Example(given(3, 1, 0)+"cggi."+name+" %a, %b : !ct", want))
+		interp.LazyExample(func() (string, string) {
+			return given(3, 1, 0) + "cggi." + name + " %a, %b : !ct", want
+		}))
 }
 
 // Not needs no bootstrap.
@@ -121,7 +123,9 @@ func defineLut(inputs ...string) *ir.Def {
 		gate.Is(func(op *ir.Op, _ int) (gate.View, bool) {
 			return gate.TruthTable(len(inputs), gate.Truth(op.Attr("lookup_table"))), true
 		}),
-		interp.Example(given(5, 1, 0)+"cggi."+name+strings.Repeat(" %b,", len(inputs)-1)+" %a <lookup_table = 2 : ui16> : !ct", "1"))
+		interp.LazyExample(func() (string, string) {
+			return given(5, 1, 0) + "cggi." + name + strings.Repeat(" %b,", len(inputs)-1) + " %a <lookup_table = 2 : ui16> : !ct", "1"
+		}))
 }
 
 // ProgrammableBootstrap reads a table of bits.

@@ -34,7 +34,9 @@ func defineInteger(name, doc string, inputs []string, attrs string, f gate.Integ
 		Doc: doc, Sig: "(" + strings.Join(inputs, ": any, ") + ": any) -> (result: " + ciphertext + ")",
 		Attrs: attrs, Traits: ir.Pure, Verify: gate.AllIntegers(0),
 	}, append(parts, syntax.Format("$"+strings.Join(inputs, ", $")+" prop-dict : functional-type"), gate.Integers(f),
-		interp.Example(given(8, -7, 3, 5)+gate.ExampleCall("cggi."+name, "", len(inputs), attrs), want))...)
+		interp.LazyExample(func() (string, string) {
+			return given(8, -7, 3, 5) + gate.ExampleCall("cggi."+name, "", len(inputs), attrs), want
+		}))...)
 }
 
 // Cast changes the width of an encrypted integer.

@@ -78,6 +78,16 @@ func SetResultAttr(f *ir.Op, i int, name string, value ir.Attr) {
 	setEntry(f, resultAttrs, len(Type(f).Results()), i, ResultAttrs(f, i).With(name, value))
 }
 
+// UpdateArgAttrs replaces the attributes of every argument. A loop over [SetArgAttr] would copy the list each time.
+func UpdateArgAttrs(f *ir.Op, update func(i int, old ir.DictAttr) ir.DictAttr) {
+	f.UpdateDicts(argAttrs, len(Type(f).Inputs()), update)
+}
+
+// UpdateResultAttrs replaces the attributes of every result.
+func UpdateResultAttrs(f *ir.Op, update func(i int, old ir.DictAttr) ir.DictAttr) {
+	f.UpdateDicts(resultAttrs, len(Type(f).Results()), update)
+}
+
 func entryOf(attrs ir.DictAttr, key string, i int) ir.DictAttr {
 	if list, _ := attrs.Get(key).(ir.ArrayAttr); i < len(list) {
 		return list[i].(ir.DictAttr)

@@ -205,6 +205,10 @@ func definePooling(order, fold, want string) {
 // example shows an op on the smallest operands that tell something: the last window or summed
 // dimension has size 2, the output's last has size 2, and all others size 1.
 func (l layout) example(name, want string) ir.Part {
+	return interp.LazyExample(func() (string, string) { return l.writeExample(name, want) })
+}
+
+func (l layout) writeExample(name, want string) (string, string) {
 	output, wide := l.operands[2], l.loops[len(l.loops)-1:]
 	if l.windows != "" {
 		wide = "Ww"
@@ -236,6 +240,6 @@ func (l layout) example(name, want string) ir.Part {
 		open, end := strings.Repeat("[", depth-outer-1), strings.Repeat("]", depth-outer-1)
 		want, depth = open+strings.Replace(want, ", ", end+", "+open, 1)+end, outer+1
 	}
-	return interp.Example(fmt.Sprintf("linalg.%s ins(%s : %s)\n    outs(%s : %s) -> %[5]s", name, inputs, inputTypes, values[2], types[2]),
-		strings.Repeat("[", depth)+want+strings.Repeat("]", depth))
+	return fmt.Sprintf("linalg.%s ins(%s : %s)\n    outs(%s : %s) -> %[5]s", name, inputs, inputTypes, values[2], types[2]),
+		strings.Repeat("[", depth) + want + strings.Repeat("]", depth)
 }

@@ -62,11 +62,14 @@ func definePointwise(name, doc, attrs string, body func(*ir.Builder, *ir.Op, []*
 // pointwiseExample applies an op to constants of two elements. Head is its name and attributes.
 func pointwiseExample(head, elem, want string, inputs ...string) ir.Part {
 	t := "tensor<2x" + elem + ">"
-	for i, input := range inputs {
-		inputs[i] = "$(dense<[" + input + "]> : " + t + ")"
-	}
-	return interp.Example(fmt.Sprintf("%%out = tensor.empty() : %s\nlinalg.%s ins(%s : %s) outs(%%out : %[1]s) -> %[1]s",
-		t, head, strings.Join(inputs, ", "), strings.Join(slices.Repeat([]string{t}, len(inputs)), ", ")), "["+want+"]")
+	return interp.LazyExample(func() (string, string) {
+		var constants []string
+		for _, input := range inputs {
+			constants = append(constants, "$(dense<["+input+"]> : "+t+")")
+		}
+		return fmt.Sprintf("%%out = tensor.empty() : %s\nlinalg.%s ins(%s : %s) outs(%%out : %[1]s) -> %[1]s",
+			t, head, strings.Join(constants, ", "), strings.Join(slices.Repeat([]string{t}, len(inputs)), ", ")), "[" + want + "]"
+	})
 }
 
 func converted(b *ir.Builder, op *ir.Op, elements []*ir.Value) *ir.Value {

@@ -81,6 +81,10 @@ var (
 
 // example puts the types and the values %a, %b and %p before some ops.
 func example(isReal bool, ops, want string) ir.Part {
+	return interp.LazyExample(func() (string, string) { return writeExample(isReal, ops, want) })
+}
+
+func writeExample(isReal bool, ops, want string) (string, string) {
 	message, encoding, kind, elem, scale := "!mod_arith.int<65537 : i64>", "full_crt_packing", "lsb", "i16", 0
 	if isReal {
 		message, encoding, kind, elem, scale = "f64", "inverse_canonical", "mix", "f32", 30
@@ -112,7 +116,7 @@ func example(isReal bool, ops, want string) ir.Part {
 		line("%s = lwe.rlwe_encode $(dense<[%s]> : tensor<4x%s>) <encoding = #encoding, ring = #message> : tensor<4x%[3]s> -> !pt", v[0], v[1], elem)
 		line("%s = lwe.trivial_encrypt %s : !pt -> !ct", v[2], v[0])
 	}
-	return interp.Example(text.String()+ops, want)
+	return text.String() + ops, want
 }
 
 func sameShapes(op *ir.Op) error {

@@ -131,6 +131,10 @@ const exampleKey = "<base2k = 52, dnum = 2, kDigit = 70, kAux = 76> : (!m, !sk, 
 // example writes out ops given without their dialect and types. They start with [1, 2, 3, 4] in the
 // ciphertext %x and the plaintext %p, and %x is decrypted after them.
 func example(want string, ops ...string) ir.Part {
+	return interp.LazyExample(func() (string, string) { return writeExample(want, ops) })
+}
+
+func writeExample(want string, ops []string) (string, string) {
 	var setup, code strings.Builder
 	types, made := map[string]string{"%c": "!pt"}, map[string]bool{}
 	for _, op := range ops {
@@ -161,5 +165,5 @@ func example(want string, ops ...string) ir.Part {
 	if made["%y"] {
 		end = strings.Replace(end, "%x", "%y", 1)
 	}
-	return interp.Example(exampleStart+setup.String()+code.String()+end, want)
+	return exampleStart + setup.String() + code.String() + end, want
 }

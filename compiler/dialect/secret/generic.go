@@ -126,6 +126,16 @@ func SetResultAttr(generic *ir.Op, i int, name string, value ir.Attr) {
 	setEntry(generic, resultAttrs, len(generic.Results), i, ResultAttrs(generic, i).With(name, value))
 }
 
+// UpdateOperandAttrs replaces the attributes of every operand of a generic.
+func UpdateOperandAttrs(generic *ir.Op, update func(i int, old ir.DictAttr) ir.DictAttr) {
+	generic.UpdateDicts(operandAttrs, generic.NumOperands(), update)
+}
+
+// UpdateResultAttrs replaces the attributes of every result of a generic. A loop over [SetResultAttr] would copy the list each time.
+func UpdateResultAttrs(generic *ir.Op, update func(i int, old ir.DictAttr) ir.DictAttr) {
+	generic.UpdateDicts(resultAttrs, len(generic.Results), update)
+}
+
 func entryOf(op *ir.Op, key string, i int) ir.DictAttr {
 	if list, _ := op.Attr(key).(ir.ArrayAttr); i < len(list) {
 		return list[i].(ir.DictAttr)

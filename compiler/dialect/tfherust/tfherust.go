@@ -95,7 +95,9 @@ var (
 
 func define(name, doc string, inputs []string, attrs string, f gate.IntegerFunc, want string, parts ...ir.Part) *ir.Def {
 	if want != "" {
-		parts = append(parts, interp.Example(given("eui8", -7, 3, 5)+gate.ExampleCall("tfhe_rust."+name, keyType, len(inputs), attrs), want))
+		parts = append(parts, interp.LazyExample(func() (string, string) {
+			return given("eui8", -7, 3, 5) + gate.ExampleCall("tfhe_rust."+name, keyType, len(inputs), attrs), want
+		}))
 	}
 	return ir.Define("tfhe_rust."+name, ir.Spec{
 		Doc: doc, Sig: "(key: " + keyType + ", " + strings.Join(inputs, ": any, ") + ": any) -> (result: any)",

@@ -67,6 +67,10 @@ func (n Node) fit(out *num.Tensor) {
 // worked writes out an example from "OPERAND; OPERAND {attributes} -> 2xi8", in which an operand is
 // "[1, 2] : 2xi8", or "[1, 2] : shape".
 func worked(name, short, want string) ir.Part {
+	return interp.LazyExample(func() (string, string) { return writeExample(name, short, want) })
+}
+
+func writeExample(name, short, want string) (string, string) {
 	short, result, _ := strings.Cut(short, " -> ")
 	short, attrs, _ := strings.Cut(short, " {")
 	var above string
@@ -85,8 +89,8 @@ func worked(name, short, want string) ir.Part {
 	if attrs != "" {
 		attrs = " {" + attrs
 	}
-	return interp.Example(fmt.Sprintf("%stosa.%s %s%s : (%s) -> tensor<%s>",
-		above, name, strings.Join(operands, ", "), attrs, strings.Join(types, ", "), result), want)
+	return fmt.Sprintf("%stosa.%s %s%s : (%s) -> tensor<%s>",
+		above, name, strings.Join(operands, ", "), attrs, strings.Join(types, ", "), result), want
 }
 
 func form() ir.Part {
