@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"fhelab/backends"
 	"fhelab/backends/internal/rustexpr"
@@ -151,15 +152,17 @@ func checkStage(m *ir.Module, functions []*ir.Op) error {
 var (
 	notInNames = regexp.MustCompile(`[^a-z0-9]+`)
 	// reserved holds Rust's keywords and the names that emitted code uses.
-	reserved = regexp.MustCompile(`^(|[0-9].*|[vw][0-9]+|c|i|key|arguments|evaluate|wrap|signed|unsigned|position|part|gather|scatter|` +
-		`abstract|as|async|await|become|box|break|const|continue|crate|do|dyn|else|enum|extern|false|final|fn|for|gen|if|impl|in|let|loop|` +
-		`macro|match|mod|move|mut|override|priv|pub|ref|return|self|static|struct|super|trait|true|try|type|typeof|unsafe|unsized|use|virtual|where|while|yield)$`)
+	reserved = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(|[0-9].*|[vw][0-9]+|c|i|key|arguments|evaluate|wrap|signed|unsigned|position|part|gather|scatter|` +
+			`abstract|as|async|await|become|box|break|const|continue|crate|do|dyn|else|enum|extern|false|final|fn|for|gen|if|impl|in|let|loop|` +
+			`macro|match|mod|move|mut|override|priv|pub|ref|return|self|static|struct|super|trait|true|try|type|typeof|unsafe|unsized|use|virtual|where|while|yield)$`)
+	})
 )
 
 // identifier is an unused Rust name close to the source's.
 func (e *emitter) identifier(name string) string {
 	name = strings.Trim(notInNames.ReplaceAllString(strings.ToLower(name), "_"), "_")
-	if reserved.MatchString(name) || e.taken[name] {
+	if reserved().MatchString(name) || e.taken[name] {
 		return e.fresh()
 	}
 	e.taken[name] = true

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"fhelab/cmd/fhelab/internal/heap"
 	"fhelab/compiler/diag"
 	"fhelab/compiler/pass"
 	"fhelab/internal/atomicfile"
@@ -94,6 +95,9 @@ func (c *call) read(files []string) (*diag.Source, error) {
 	if len(files) == 0 || slices.Equal(files, []string{"-"}) {
 		text, err := textfile.ReadFrom(c.stdin, "standard input")
 		return diag.NewSource("<stdin>", text), err
+	}
+	if info, err := os.Stat(files[0]); err == nil {
+		heap.Expect(info.Size())
 	}
 	text, err := textfile.Read(files[0])
 	return diag.NewSource(files[0], text), err

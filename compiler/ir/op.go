@@ -251,3 +251,13 @@ func (op *Op) UpdateDicts(name string, count int, update func(i int, old DictAtt
 		op.SetAttr(name, list)
 	}
 }
+
+// WithAt is the update for [Op.UpdateDicts] that sets one attribute in one dictionary.
+func WithAt(index int, name string, value Attr) func(int, DictAttr) DictAttr {
+	return func(i int, old DictAttr) DictAttr {
+		if i != index {
+			return old
+		}
+		return old.With(name, value)
+	}
+}

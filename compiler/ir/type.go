@@ -45,7 +45,7 @@ type Type struct {
 var interned sync.Map
 
 func intern(t *Type) *Type {
-	var w Writer
+	w := Writer{Bytes: make([]byte, 0, 64)}
 	t.write(&w)
 	if known, ok := interned.Load(string(w.Bytes)); ok {
 		return known.(*Type)

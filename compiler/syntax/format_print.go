@@ -28,8 +28,8 @@ func (p *Printer) format(elements, whole []element, op *ir.Op) {
 			if e.spaced {
 				p.Text(" ")
 			}
-			before := len(p.Bytes)
-			if p.formatElement(e, op); len(p.Bytes) == before {
+			before, lines := len(p.Bytes), len(p.lines)
+			if p.formatElement(e, op); len(p.Bytes) == before && len(p.lines) == lines {
 				p.Bytes = p.Bytes[:start]
 			}
 		}

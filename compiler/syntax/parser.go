@@ -22,6 +22,7 @@ type Parser struct {
 	values    bindings
 	unknown   map[string]*ir.Def
 	opsParsed int
+	spare     *ir.State // the last op's, for the next to use
 
 	aliases              map[string]alias
 	expanded, aliasDepth int
@@ -141,7 +142,11 @@ func (p *Parser) operation(block *ir.Block) {
 	if named > 0 {
 		p.Expect("=")
 	}
-	s := &ir.State{Pos: p.Pos()}
+	s := p.spare
+	if p.spare = nil; s == nil {
+		s = new(ir.State)
+	}
+	*s = ir.State{Pos: p.Pos()}
 	if p.Peek(`"`) {
 		p.genericOp(s)
 	} else {
@@ -154,6 +159,7 @@ func (p *Parser) operation(block *ir.Block) {
 		p.Fail(diag.Errorf(names[0].Pos, "'%s' has %d results here, but %d are named", s.Def.Name, len(s.Results), named))
 	}
 	op := p.module.NewOp(*s)
+	p.spare = s
 	block.Insert(op, nil)
 	at := 0
 	for _, name := range names {

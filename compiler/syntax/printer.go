@@ -42,6 +42,9 @@ func List(m *ir.Module, options Options) Listing {
 	}
 }
 
+// chunkSize is the length at which the text so far is set aside.
+const chunkSize = 16 << 10
+
 // Printer prints one module.
 type Printer struct {
 	ir.Writer
@@ -193,6 +196,9 @@ func (p *Printer) Region(block *ir.Block, style RegionStyle) {
 
 // NewLine starts an indented line.
 func (p *Printer) NewLine() {
+	if len(p.Bytes) > chunkSize {
+		p.finished, p.Bytes = append(p.finished, string(p.Bytes)), p.Bytes[:0]
+	}
 	p.Text("\n")
 	for range p.indent {
 		p.Text("  ")

@@ -70,12 +70,7 @@ func ResultAttrs(f *ir.Op, i int) ir.DictAttr { return entryOf(f.Attrs, resultAt
 
 // SetArgAttr sets an attribute of an argument, or removes it if value is nil.
 func SetArgAttr(f *ir.Op, i int, name string, value ir.Attr) {
-	setEntry(f, argAttrs, len(Type(f).Inputs()), i, ArgAttrs(f, i).With(name, value))
-}
-
-// SetResultAttr sets an attribute of a result, or removes it if value is nil.
-func SetResultAttr(f *ir.Op, i int, name string, value ir.Attr) {
-	setEntry(f, resultAttrs, len(Type(f).Results()), i, ResultAttrs(f, i).With(name, value))
+	UpdateArgAttrs(f, ir.WithAt(i, name, value))
 }
 
 // UpdateArgAttrs replaces the attributes of every argument. A loop over [SetArgAttr] would copy the list each time.
@@ -93,18 +88,6 @@ func entryOf(attrs ir.DictAttr, key string, i int) ir.DictAttr {
 		return list[i].(ir.DictAttr)
 	}
 	return nil
-}
-
-func setEntry(f *ir.Op, key string, count, i int, entry ir.DictAttr) {
-	if len(entry) == 0 && f.Attr(key) == nil {
-		return
-	}
-	list := make(ir.ArrayAttr, count)
-	for k := range list {
-		list[k] = entryOf(f.Attrs, key, k)
-	}
-	list[i] = entry
-	f.SetAttr(key, unlessAllEmpty(list))
 }
 
 func unlessAllEmpty(list ir.ArrayAttr) ir.Attr {

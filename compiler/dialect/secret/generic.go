@@ -118,12 +118,12 @@ func ResultAttrs(generic *ir.Op, i int) ir.DictAttr { return entryOf(generic, re
 
 // SetOperandAttr sets an attribute of a generic's operand, or removes it if value is nil.
 func SetOperandAttr(generic *ir.Op, i int, name string, value ir.Attr) {
-	setEntry(generic, operandAttrs, generic.NumOperands(), i, OperandAttrs(generic, i).With(name, value))
+	UpdateOperandAttrs(generic, ir.WithAt(i, name, value))
 }
 
 // SetResultAttr sets an attribute of a generic's result, or removes it if value is nil.
 func SetResultAttr(generic *ir.Op, i int, name string, value ir.Attr) {
-	setEntry(generic, resultAttrs, len(generic.Results), i, ResultAttrs(generic, i).With(name, value))
+	UpdateResultAttrs(generic, ir.WithAt(i, name, value))
 }
 
 // UpdateOperandAttrs replaces the attributes of every operand of a generic.
@@ -141,15 +141,6 @@ func entryOf(op *ir.Op, key string, i int) ir.DictAttr {
 		return list[i].(ir.DictAttr)
 	}
 	return nil
-}
-
-func setEntry(op *ir.Op, key string, count, i int, entry ir.DictAttr) {
-	entries := make([]ir.DictAttr, count)
-	for k := range entries {
-		entries[k] = entryOf(op, key, k)
-	}
-	entries[i] = entry
-	op.SetAttr(key, listOf(entries))
 }
 
 // listOf gives nil for a list that says nothing.
