@@ -157,6 +157,10 @@ func (s *site) fit(machine *interp.Machine, seen *ranges.Facts, o options, alone
 	if degree == 0 {
 		f.series = shortest(chebyshev.Fit(nodes, values[:len(nodes)], smoothDegree), nodes, values[:len(nodes)], tolerance)
 	}
+	if inner := values[:len(nodes)]; f.series != nil && max(-slices.Min(inner), slices.Max(inner)) < size/1024 {
+		return nil, s.culprit.Errorf("is zero on nearly all of %s, and no polynomial can follow the rest", f.domain).
+			WithHint("narrow the range of its argument; to leave elements out, multiply by zero afterwards rather than add a huge number")
+	}
 	if degree == 0 && f.series == nil {
 		dense := chebyshev.Nodes(2 * (mostDegree + 1))
 		if denseValues, fault := s.values(machine, f.domain, dense); fault == nil {
