@@ -15,6 +15,7 @@ import (
 
 	_ "fhelab/backends/all"
 	"fhelab/cmd/fhelab/internal/heap"
+	_ "fhelab/cmd/fhelab/internal/stack"
 	"fhelab/compiler/diag"
 	"fhelab/compiler/pass"
 	"fhelab/internal/version"

@@ -169,10 +169,10 @@ func (t *Type) Extra() []Attr { return t.extra }
 
 // WithElem keeps the shape, if there is one, and changes the element type.
 func (t *Type) WithElem(elem *Type) *Type {
-	switch {
-	case t.elem == nil:
+	switch t.elem {
+	case nil:
 		return elem
-	case t.elem == elem:
+	case elem:
 		return t
 	}
 	return intern(&Type{kind: t.kind, shape: t.shape, unranked: t.unranked, elem: elem, extra: t.extra})
