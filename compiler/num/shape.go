@@ -92,6 +92,18 @@ func Positions(shape, strides []int, offset int) []int {
 	return positions
 }
 
+// Consecutive reports whether the Positions of a shape are at least one, and follow each other without gaps.
+func Consecutive(shape, strides []int) bool {
+	block := 1
+	for axis, size := range slices.Backward(shape) {
+		if size != 1 && strides[axis] != block {
+			return false
+		}
+		block *= size
+	}
+	return block > 0
+}
+
 // Mod is the remainder that is never negative.
 func Mod[T int | int64](a, n T) T {
 	if a %= n; a < 0 {

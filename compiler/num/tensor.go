@@ -186,6 +186,22 @@ func gather[T any](stored []T, splat bool, positions []int) []T {
 	return out
 }
 
+// Run is Gather for the consecutive positions from offset on.
+func (t *Tensor) Run(shape []int, offset int) *Tensor {
+	if t.splat {
+		return t.Reshape(shape)
+	}
+	end := offset + Count(shape)
+	return &Tensor{shape: shape, kind: t.kind, ints: run(t.ints, offset, end), floats: run(t.floats, offset, end), objects: run(t.objects, offset, end)}
+}
+
+func run[T any](stored []T, start, end int) []T {
+	if stored == nil {
+		return nil
+	}
+	return slices.Clone(stored[start:end])
+}
+
 // Scatter writes element i of source to positions[i] of a tensor from New or Clone.
 func (t *Tensor) Scatter(positions []int, source *Tensor) {
 	scatter(t.ints, positions, source.Ints())

@@ -18,61 +18,74 @@ const MaxSize = 1 << 30
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // Decode reads UTF-8, or UTF-16 with a byte-order mark, and ends lines with "\n".
-func Decode(data []byte) (string, error) {
-	if len(data) > 0 && data[0] >= 0xEF { // every byte-order mark starts so; the rest needs no copy
+func Decode(data []byte) (string, error) { return decode(string(data)) }
+
+func decode(text string) (string, error) {
+	if text != "" && text[0] >= 0xEF { // every byte-order mark starts so; the rest needs no copy
 		var err error
-		if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
+		if text, _, err = transform.String(unicode.BOMOverride(transform.Nop), text); err != nil {
 			return "", fmt.Errorf("the text cannot be decoded (%w); save it as UTF-8", err)
 		}
 	}
-	if bytes.IndexByte(data, '\r') >= 0 {
-		return lineEnds.Replace(string(data)), nil
+	if strings.Contains(text, "\r") {
+		return lineEnds.Replace(text), nil
 	}
-	return string(data), nil
+	return text, nil
 }
 
 // ReadBytes reads a file of at most MaxSize bytes.
 func ReadBytes(path string) ([]byte, error) {
+	var data bytes.Buffer
+	if err := readFile(&data, path); err != nil {
+		return nil, err
+	}
+	return data.Bytes(), nil
+}
+
+type buffer interface {
+	io.Writer
+	Grow(n int)
+}
+
+func readFile(into buffer, path string) error {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer file.Close()
 	info, err := file.Stat()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if info.Size() > MaxSize {
-		return nil, fmt.Errorf("%s has %d bytes, over the limit of 1 GB", path, info.Size())
+		return fmt.Errorf("%s has %d bytes, over the limit of 1 GB", path, info.Size())
 	}
-	return readLimited(file, path, int(info.Size()))
+	into.Grow(int(info.Size()) + bytes.MinRead)
+	return copyLimited(into, file, path)
 }
 
 // Read reads and decodes a file.
 func Read(path string) (string, error) {
-	data, err := ReadBytes(path)
-	if err != nil {
+	var text strings.Builder // unlike bytes, it becomes a string without a copy
+	if err := readFile(&text, path); err != nil {
 		return "", err
 	}
-	return Decode(data)
+	return decode(text.String())
 }
 
 // ReadFrom reads and decodes a stream, such as standard input.
 func ReadFrom(r io.Reader, name string) (string, error) {
-	data, err := readLimited(r, name, 0)
-	if err != nil {
+	var text strings.Builder
+	if err := copyLimited(&text, r, name); err != nil {
 		return "", err
 	}
-	return Decode(data)
+	return decode(text.String())
 }
 
-func readLimited(r io.Reader, name string, expected int) ([]byte, error) {
-	buffer := bytes.NewBuffer(make([]byte, 0, expected+bytes.MinRead))
-	if _, err := buffer.ReadFrom(io.LimitReader(r, MaxSize+1)); err != nil {
-		return nil, err
+func copyLimited(w io.Writer, r io.Reader, name string) error {
+	size, err := io.Copy(w, io.LimitReader(r, MaxSize+1))
+	if err == nil && size > MaxSize {
+		return fmt.Errorf("%s is over the limit of 1 GB", name)
 	}
-	if buffer.Len() > MaxSize {
-		return nil, fmt.Errorf("%s is over the limit of 1 GB", name)
-	}
-	return buffer.Bytes(), nil
+	return err
 }

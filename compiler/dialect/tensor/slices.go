@@ -25,10 +25,10 @@ var ExtractSlice = ir.Define("tensor.extract_slice", ir.Spec{
 		source := c.Tensor(0)
 		w := indexing.Resolve(c.Op, c.Int, source.Shape())
 		shape := indexing.Reduced(c.Op, c.Op.Result().Type, w.Sizes)
-		if source.IsSplat() {
-			c.Out[0] = source.Reshape(shape)
+		if offset, strides := w.In(num.Strides(source.Shape())); source.IsSplat() || num.Consecutive(w.Sizes, strides) {
+			c.Out[0] = source.Run(shape, offset)
 		} else {
-			c.Out[0] = source.Gather(shape, w.Positions(source.Shape()))
+			c.Out[0] = source.Gather(shape, num.Positions(w.Sizes, strides, offset))
 		}
 	}),
 	interp.Example("tensor.extract_slice "+matrix+"[$(1 : index), 0] [1, 2] [1, 2] : tensor<2x3xi8> to tensor<2xi8>", "[4, 6]"),
