@@ -83,7 +83,8 @@ func (p *process) cause() string {
 	switch {
 	case strings.Contains(p.crash, "stack overflow"):
 		return "the stack overflowed, probably from endless recursion"
-	case strings.Contains(p.crash, "out of memory"), strings.Contains(p.crash, "cannot allocate memory"):
+	case strings.Contains(p.crash, "out of memory"), strings.Contains(p.crash, "cannot allocate memory"),
+		strings.Contains(p.crash, "address space collisions"): // as the runtime words it under the race detector
 		return "it asked for more memory than there is"
 	}
 	for line := range strings.Lines(p.crash) {

@@ -43,7 +43,7 @@ func (s script) Execute(_ context.Context, request cell.Request, sink cell.Sink)
 			sink.Show(cell.Output{Text: string(data)})
 		case "history":
 			sink.Show(cell.Output{Text: "history", Steps: func() []cell.Step {
-				return []cell.Step{{Title: argument, Lines: []cell.Line{{Text: argument, Op: 1}}}, {Title: "cse", Lines: []cell.Line{{Text: argument, Op: 2, From: []int{1}}}}}
+				return []cell.Step{{Title: argument, Lines: []cell.Line{{Text: argument, Op: 1}}}, {Number: 3, Title: "cse", Lines: []cell.Line{{Text: argument, Op: 2, From: []int{1}}}}}
 			}})
 		case "fail":
 			return errors.New(argument)
@@ -258,7 +258,7 @@ func TestPageHoldsEverything(t *testing.T) {
 		"<title>A %title</title>", `href="#Part-one-2"`, `<h2 id="Part-one-2">`,
 		`<code class="formula">a*b*c</code> for $5 or $6 <sub>2</sub>`,
 		`src="data:image/svg+xml;base64,PHN2Zy8+"`, `<a href="https://example.com/a.png">`, "<table></table>",
-		`{"texts":["%0 = op"],"steps":[{"title":"%0 = op","lines":[[0,1]]},{"title":"cse","lines":[[0,2,1]]}]}`,
+		`{"texts":["%0 = op"],"steps":[{"number":0,"title":"%0 = op","lines":[[0,1]]},{"number":3,"title":"cse","lines":[[0,2,1]]}]}`,
 		"seed 7", "log N 12", "abc123  w.csv", "  n.ipynb", " cores")
 	contains(t, pageOf(t, script{}, save(t, []byte(read(t, "testdata/saved.ipynb")))), `<img src="data:image/png;base64,iVBORw0KGgo=" alt="a plot">`)
 }

@@ -52,20 +52,6 @@ func verifyRemap(op *ir.Op) error {
 // Move copies one slot to another. Both are row-major positions.
 type Move struct{ From, To int }
 
-// Moves lists what a remap copies, by target. It fails by panicking with an error, as a pass may.
-func Moves(remap *ir.Op) (moves []Move) {
-	l, err := Sources(context.Background(), remap)
-	if err != nil {
-		panic(remap.Errorf("%v", err))
-	}
-	for to, from := range l.Elements {
-		if from >= 0 {
-			moves = append(moves, Move{from, to})
-		}
-	}
-	return moves
-}
-
 // Sources gives a remap as a layout of its operand: the source of each slot of its result.
 func Sources(ctx context.Context, remap *ir.Op) (*Layout, error) {
 	shape := remap.Result().Type.Shape()

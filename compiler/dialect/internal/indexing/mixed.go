@@ -28,14 +28,6 @@ func (m Mixed) Constant() (int, bool) {
 	return int(v), ok
 }
 
-// Materialize gives the index as a value.
-func (m Mixed) Materialize(b *ir.Builder) *ir.Value {
-	if m.Value == nil {
-		return arith.Index(b, m.Static)
-	}
-	return m.Value
-}
-
 // Statics makes a list of numbers.
 func Statics(numbers ...int) []Mixed {
 	list := make([]Mixed, len(numbers))
@@ -43,18 +35,6 @@ func Statics(numbers ...int) []Mixed {
 		list[i].Static = n
 	}
 	return list
-}
-
-// Constants gives the numbers of a list, if all are known.
-func Constants(list []Mixed) ([]int, bool) {
-	numbers := make([]int, len(list))
-	for i, m := range list {
-		var known bool
-		if numbers[i], known = m.Constant(); !known {
-			return nil, false
-		}
-	}
-	return numbers, true
 }
 
 // ShapeOf gives the shape of a type that has these sizes.

@@ -34,14 +34,6 @@ func (sl Slice) Append(s *ir.State) {
 	SetSegments(s, append(singles, Offsets.Append(s, sl.Offsets), Sizes.Append(s, sl.Sizes), Strides.Append(s, sl.Strides))...)
 }
 
-// Constant gives the slice's numbers, if all are known.
-func (sl Slice) Constant() (Window, bool) {
-	offsets, a := Constants(sl.Offsets)
-	sizes, b := Constants(sl.Sizes)
-	strides, c := Constants(sl.Strides)
-	return Window{offsets, sizes, strides}, a && b && c
-}
-
 // Same reports whether two slices surely pick the same elements.
 func (sl Slice) Same(other Slice) bool {
 	return slices.Equal(sl.Offsets, other.Offsets) && slices.Equal(sl.Sizes, other.Sizes) && slices.Equal(sl.Strides, other.Strides)
