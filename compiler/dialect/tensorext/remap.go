@@ -49,9 +49,6 @@ func verifyRemap(op *ir.Op) error {
 	return nil
 }
 
-// Move copies one slot to another. Both are row-major positions.
-type Move struct{ From, To int }
-
 // Sources gives a remap as a layout of its operand: the source of each slot of its result.
 func Sources(ctx context.Context, remap *ir.Op) (*Layout, error) {
 	shape := remap.Result().Type.Shape()
