@@ -49,6 +49,21 @@ func (r *REPL) rewrite(root ast.Node) (err error) {
 				err = r.yaegi.Use(interp.Exports{supportPackage + "/" + supportPackage: {name: method}})
 				at.Replace(native(name, node.Pos()))
 			}
+		case *ast.FuncDecl:
+			returnTogether(node.Type, node.Body)
+		case *ast.FuncLit:
+			returnTogether(node.Type, node.Body)
+		case *ast.AssignStmt:
+			defineTogether(at, node)
+			// yaegi stores a bare call, receive or literal at once, and drops the other values.
+			for i, value := range node.Rhs {
+				switch value.(type) {
+				case *ast.CallExpr, *ast.UnaryExpr, *ast.CompositeLit:
+					if len(node.Rhs) > 1 {
+						node.Rhs[i] = &ast.ParenExpr{Lparen: value.Pos(), X: value, Rparen: value.End()}
+					}
+				}
+			}
 		case *ast.ReturnStmt:
 			var before []ast.Stmt
 			for i, result := range node.Results {
