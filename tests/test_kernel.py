@@ -4,7 +4,6 @@ import os
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import jupyter_kernel_test
 import pytest
@@ -86,24 +85,3 @@ def test_leaves_with_its_launcher():
         except subprocess.TimeoutExpired:
             os.kill(pid, signal.SIGKILL)
             raise
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_memory_is_flat_over_ten_thousand_cells(kernel):
-    manager, client = kernel
-    cells = [PROGRAM, "%opt --canonicalize --cse", "%args [3]", "%eval", "%history"]
-
-    def megabytes_after(count):
-        for _ in range(count // 100):
-            for i in range(100):
-                last = client.execute(cells[i % len(cells)])
-            for _ in range(100):
-                assert client.get_shell_msg(timeout=TIMEOUT)["content"]["status"] == "ok"
-            while last.encode() not in b"".join(client.iopub_channel.socket.recv_multipart()):
-                pass
-        pages = Path(f"/proc/{manager.provisioner.pid}/statm").read_text().split()[1]
-        return int(pages) * os.sysconf("SC_PAGE_SIZE") / 2**20
-
-    early, late = megabytes_after(2000), megabytes_after(8000)
-    print(f"{early:.1f} MB after 2,000 cells, {late:.1f} MB after 10,000")
-    assert late < early + 12

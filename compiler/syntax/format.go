@@ -34,9 +34,6 @@ var impliedRegions = ir.NewSlot[func(*ir.Op) *ir.Block]()
 // dropped when read, and printed from the block that region builds in a module of its own.
 func Implies(region func(op *ir.Op) *ir.Block) ir.Part { return impliedRegions.Set(region) }
 
-// HasCustomForm reports whether an op has a form besides the generic one.
-func HasCustomForm(def *ir.Def) bool { return custom.Of(def).parse != nil }
-
 // Format gives an op a form from one string, which is printed with the spaces that it has:
 //
 //	$name            an operand group, own attribute or region, by its name in the Spec

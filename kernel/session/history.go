@@ -12,6 +12,7 @@ import (
 	"fhelab/compiler/syntax"
 	"fhelab/kernel/internal/cell"
 	"fhelab/kernel/render"
+	"fhelab/kernel/session/internal/lineage"
 )
 
 // foldOver is the most elements of a constant that views print.
@@ -127,7 +128,7 @@ var _ = define(command{name: "%history", group: "history",
 	}})
 
 func explorerSteps(store *store, chain []*step) (steps []cell.Step) {
-	firstNew := 0
+	sources := func(*ir.Op) []int { return nil }
 	for _, s := range chain {
 		if s.idle {
 			continue
@@ -141,13 +142,11 @@ func explorerSteps(store *store, chain []*step) (steps []cell.Step) {
 		for i, text := range strings.Split(strings.TrimSuffix(printed.Text, "\n"), "\n") {
 			line := cell.Line{Text: text}
 			if op := printed.Ops[i]; op != nil {
-				if line.Op = op.ID; op.ID >= firstNew && op.Origin != nil && op.Origin.From > 0 {
-					line.From = []int{op.Origin.From}
-				}
+				line.Op, line.From = op.ID, sources(op)
 			}
 			shown.Lines = append(shown.Lines, line)
 		}
-		steps, firstNew = append(steps, shown), m.NumOps()
+		steps, sources = append(steps, shown), lineage.Sources(m)
 	}
 	return steps
 }

@@ -67,3 +67,13 @@ func TestViewsOfOtherTargets(t *testing.T) {
 	n.fails("%noise", "lowered further, to poulpy")
 	n.fails("%levels", "lowered further, to poulpy")
 }
+
+func TestWhyFollowsAValueIntoAFusedOp(t *testing.T) {
+	n := open(t, `func.func @f(%x: i16 {secret.secret}, %y: i16 {secret.secret}) -> i16 {
+  %a = arith.muli %x, %y : i16
+  %sum = arith.addi %a, %a : i16
+  %total = arith.subi %sum, %y : i16
+  return %total : i16
+}`)
+	n.do("--mlir-to-bgv\n%goto 0\n%why %total", "secret-to-bgv %total = bgv.sub")
+}

@@ -159,13 +159,17 @@ func (c *call) descendants(steps []*step, id int) (render.Table, error) {
 		if s.idle || len(alive) == 0 {
 			continue
 		}
+		before, err := c.moduleOf(s.parent)
+		if err != nil {
+			return table, err
+		}
 		m, err := c.moduleOf(s)
 		if err != nil {
 			return table, err
 		}
-		next := map[int]bool{}
+		next, sources := map[int]bool{}, lineage.Sources(before)
 		for op := range m.Top.Walk() {
-			if alive[op.ID] || op.ID >= s.parent.cost.NextID && op.Origin != nil && alive[op.Origin.From] {
+			if alive[op.ID] || slices.ContainsFunc(sources(op), func(id int) bool { return alive[id] }) {
 				next[op.ID] = true
 			}
 		}

@@ -192,9 +192,6 @@ func (s Structured) Body(b *ir.Builder, elements []*ir.Value, index func(dim int
 	return yielded
 }
 
-// UsesOutput reports whether the body reads the old element of an output.
-func (s Structured) UsesOutput(i int) bool { return s.Block().Args[len(s.Inputs)+i].Used() }
-
 // Block is the body, for reading only: the op's region, or for a named op a block in a module of its own.
 func (s Structured) Block() *ir.Block {
 	if len(s.Op.Regions) > 0 {

@@ -19,7 +19,7 @@ import (
 )
 
 // settings gives, by "program scheme", the fastest of HEIR's settings that was found to give right
-// answers, or null where none does.
+// answers, or null where none does, or does in minutes.
 //
 //go:embed settings.json
 var settings []byte
@@ -57,17 +57,23 @@ func (c contest) heirBootstraps() (figures, error) {
 	return figures{compile, float64(strings.Count(unrolled, "= cggi.lut"))}, err
 }
 
-func (c contest) heirOnLattigo() (figures, error) {
+func (c contest) heir() (figures, error) {
 	var known map[string]*string
 	if err := json.Unmarshal(settings, &known); err != nil {
 		return figures{}, err
 	}
-	options := "min-slot-count=1024 unroll-fhe-kernel-loops=true"
-	if found, listed := known[c.Name+" "+c.scheme]; listed && found == nil {
+	switch options, listed := known[c.Name+" "+c.scheme]; {
+	case listed && options == nil:
 		return figures{}, errors.New("at none of the settings tried")
-	} else if listed {
-		options = *found
+	case c.scheme == "cggi":
+		return c.heirBootstraps()
+	case listed:
+		return c.heirOnLattigo(*options)
 	}
+	return c.heirOnLattigo("min-slot-count=1024 unroll-fhe-kernel-loops=true")
+}
+
+func (c contest) heirOnLattigo(options string) (figures, error) {
 	front := "mlir"
 	if c.scheme == "ckks" && strings.Contains(c.Text, "linalg.") {
 		front = "torch-linalg"

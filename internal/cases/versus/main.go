@@ -79,12 +79,12 @@ func compareAll(binary string, paths []string) error {
 }
 
 func (c contest) compare(binary string, target cases.Target, ratios map[string][]float64) error {
-	measure, kind := c.heirOnLattigo, "encrypted evaluation"
-	cost := func(v float64) string { return fmt.Sprintf("%.1f ms", 1000*v) }
+	kind := "encrypted evaluation"
+	cost := func(v float64) string { return fmt.Sprintf("%.2f ms", 1000*v) }
 	if c.scheme == "cggi" {
-		measure, kind, cost = c.heirBootstraps, "bootstraps", func(v float64) string { return fmt.Sprint(v, " bootstraps") }
+		kind, cost = "bootstraps", func(v float64) string { return fmt.Sprint(v, " bootstraps") }
 	}
-	peer, err := measure()
+	peer, err := c.heir()
 	if err != nil {
 		fmt.Printf("| %s | %s | no right answer: %.60s | | | |\n", c.Name, c.scheme, strings.Join(strings.Fields(err.Error()), " "))
 		return nil
