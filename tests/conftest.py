@@ -46,5 +46,3 @@ def kernel(request, tmp_path, monkeypatch):
     yield manager, client
     client.stop_channels()
     manager.shutdown_kernel()
-    for context in (client.context, manager.context):  # left to the collector, one can block for ever
-        context.destroy(linger=0)

@@ -150,7 +150,7 @@ class Explorer {
     this.names = this.marks.map((marks) => new Set([...marks].flatMap(([line, names]) => names.map((name) => line.scope + name))));
     this.buttons.forEach((button, s) => (button.lastChild.textContent = this.marks[s].size || ""));
     this.hint.textContent = value
-      ? `${value.name} of step ${value.step} is marked, with what it came from and what it becomes. Click it again to clear.`
+      ? `${value.name} of step ${this.steps[value.step].title} is marked, with what it came from and what it becomes. Click it again to clear.`
       : HINT;
   }
 
