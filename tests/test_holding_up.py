@@ -1,5 +1,6 @@
 """What must not disturb a kernel, through the real protocol. `pytest -s` prints the figures."""
 
+import contextlib
 import os
 import time
 from pathlib import Path
@@ -39,13 +40,13 @@ def ok(client, code):
     return text
 
 
-def interrupted(kernel, code, cue):
+def interrupted(kernel, code, cue, ready=lambda: True):
     """Runs a cell, and interrupts it once an output or its progress line has the cue."""
     manager, client = kernel
     sent = []
 
     def interrupt(text):
-        if cue in text and not sent:
+        if cue in text and not sent and ready():
             sent.append(time.monotonic())
             manager.interrupt_kernel()
 
@@ -107,10 +108,11 @@ def long_file():
 
 
 TURN = "%n = tensor_ext.rotate %a, %one : tensor<4xi16>, index"
-# A program, what prepares it, the long cell, and its cue; "s)" ends any progress line.
+# A program, what prepares it, the long cell, and its cue; "s)" ends any progress line. A cell whose work
+# would end by itself repeats it, so that no machine is fast enough to finish before the interrupt.
 PHASES = {
-    "parse": (long_file, "", "%load long.mlir", "reading"),
-    "pass": (lambda: loop(1_500_000), "", "--full-loop-unroll --cse --canonicalize", "running --"),
+    "parse": (long_file, "", "%load long.mlir\n" * 1000, "reading"),
+    "pass": (lambda: loop(1_500_000), "", "--full-loop-unroll --cse --canonicalize\n%goto 0\n" * 1000, "running --"),
     "clear run": (lambda: loop(10**15), "", "%eval", "running on plain"),
     "keys": (
         lambda: (CASES / "loops/newton_20.mlir").read_text(),
@@ -125,34 +127,48 @@ PHASES = {
         "s)",
     ),
     "cargo": (lambda: PROGRAM, "--mlir-to-cggi --scheme-to-tfhe-rs", "%eval --on tfhe-rs", "s)"),
+    "heir-opt": (lambda: PROGRAM, "", "%heir --mlir-to-bgv", "running heir-opt"),
 }
 
 
+OUTSIDE_PROGRAMS = ["cargo", "heir-opt"]
+
+
 @pytest.fixture
-def endless_cargo(tmp_path, monkeypatch):
-    """A cargo whose build never ends, and has a child, as rustc is."""
-    cargo = tmp_path / "bin/cargo"
-    cargo.parent.mkdir()
-    cargo.write_text(f"#!/bin/sh\nsleep 600 &\necho $! > {tmp_path}/child\nwait\n")
-    cargo.chmod(0o755)
-    monkeypatch.setenv("PATH", f"{cargo.parent}{os.pathsep}{os.environ['PATH']}")
+def endless_child(tmp_path, monkeypatch):
+    """Outside programs that never end, and have a child, as rustc is. Gives the file with the child's ID."""
+    folder, child = tmp_path / "bin", tmp_path / "child"
+    folder.mkdir()
+    for name in OUTSIDE_PROGRAMS:
+        (folder / name).write_text(f"#!/bin/sh\nsleep 600 &\necho $! > {child}.new\nmv {child}.new {child}\nwait\n")
+        (folder / name).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    return tmp_path / "child"
+    return child
+
+
+def wait_until_ended(pid):
+    """A killed process that is not the kernel's own child may outlive the reply by a moment."""
+    deadline = time.monotonic() + TIMEOUT
+    with contextlib.suppress(psutil.NoSuchProcess):
+        while psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
+            assert time.monotonic() < deadline, f"process {pid} was left running"
+            time.sleep(0.01)
 
 
 @pytest.mark.parametrize("phase", PHASES)
-def test_an_interrupt_in_each_long_phase(endless_cargo, kernel, phase):
+def test_an_interrupt_in_each_long_phase(endless_child, kernel, phase):
     manager, client = kernel
     program, prepare, long, cue = PHASES[phase]
+    outside = phase in OUTSIDE_PROGRAMS
     ok(client, program())
     ok(client, "%set check off\n" + prepare)
     before = ok(client, "%show")
-    interrupted(kernel, long, cue)
+    interrupted(kernel, long, cue, ready=lambda: not outside or endless_child.exists())
     assert ok(client, "%show") == before
     assert psutil.Process(manager.provisioner.pid).children(recursive=True) == []
-    if phase == "cargo":
-        child = int(endless_cargo.read_text())
-        assert not psutil.pid_exists(child) or psutil.Process(child).status() == psutil.STATUS_ZOMBIE
+    if outside:
+        wait_until_ended(int(endless_child.read_text()))
 
 
 def test_ten_thousand_cells_leave_memory_flat(kernel):

@@ -2,12 +2,7 @@
 
 package session
 
-import (
-	"context"
-	"errors"
-	"testing"
-	"time"
-)
+import "testing"
 
 const (
 	caseFolder = "../../internal/cases/testdata/"
@@ -76,14 +71,4 @@ func TestHeirGoesOnFromOurPassesAndBeyondOurDialects(t *testing.T) {
 	n.do("%check", "secret-to-bgv same answer", allChecked)
 	n = open(t, "%set check off", dotOfEight, "%heir --mlir-to-bgv --scheme-to-lattigo")
 	n.do("%check", " 0 failed", "lwe-to-lattigo not checked: 'lattigo.")
-}
-
-func TestAnInterruptEndsHeir(t *testing.T) {
-	n := open(t, "%load "+caseFolder+"slots/blur_64x64.mlir")
-	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
-	defer cancel()
-	if _, err := n.try(ctx, "", "%heir --mlir-to-bgv=min-slot-count=4096"); !errors.Is(err, context.DeadlineExceeded) {
-		t.Fatalf("got %v", err)
-	}
-	n.do("%show", "secret.secret")
 }
