@@ -133,6 +133,19 @@ func (op *Op) Encloses(v *Value) bool {
 	return false
 }
 
+// Captures yields the values from outside that op's regions use, once for each use.
+func (op *Op) Captures() iter.Seq[*Value] {
+	return func(yield func(*Value) bool) {
+		for inner := range op.Walk() {
+			for i := 0; inner != op && i < len(inner.operands); i++ {
+				if v := inner.Operand(i); !op.Encloses(v) && !yield(v) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // Before reports whether op precedes another op of its block. The first call after an insertion
 // walks the block.
 func (op *Op) Before(other *Op) bool {

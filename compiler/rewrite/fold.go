@@ -59,11 +59,9 @@ func foldOperands(op *ir.Op) (in []interp.Value) {
 }
 
 func closedOverConstants(op *ir.Op) bool {
-	for inner := range op.Walk() {
-		for i := range inner.NumOperands() {
-			if v := inner.Operand(i); inner != op && v.Constant() == nil && !op.Encloses(v) {
-				return false
-			}
+	for v := range op.Captures() {
+		if v.Constant() == nil {
+			return false
 		}
 	}
 	return true
