@@ -109,11 +109,14 @@ func (w *integerWriter) statements(count, depth int) {
 	tensor := fmt.Sprintf("tensor<4xi%d>", w.widths[0])
 	for range count {
 		width, v := w.widths[w.IntN(2)], ""
-		switch w.IntN(13 + 3*min(depth, 1)) {
+		switch w.IntN(18 + 5*min(depth, 1)) {
 		case 0:
 			v = w.let("arith.select %s, %s, %s : i%d", w.condition(w.widths[w.IntN(2)]), w.operand(width), w.operand(width), width)
 		case 1:
 			divisor := w.let("arith.ori %s, %s : i%d", w.operand(width), w.let("arith.constant 1 : i%d", width), width)
+			if w.IntN(3) == 0 {
+				divisor = w.let("arith.constant %d : i%d", max(1, w.number(width)), width)
+			}
 			v = w.let("arith.%s %s, %s : i%d", w.one(strings.Fields("divsi divui remsi remui ceildivsi ceildivui floordivsi")...), w.scalar(width), divisor, width)
 		case 2:
 			v = w.let("math.%s %s : i%d", w.one("absi", "ctlz", "cttz", "ctpop"), w.scalar(width), width)
@@ -132,7 +135,34 @@ func (w *integerWriter) statements(count, depth int) {
 			v = w.fresh()
 			fmt.Fprintf(&w.text, "%s:2 = arith.%s %s, %s : i%d\n", v, w.one("mulsi_extended", "mului_extended"), a, b, width)
 			v += "#1"
-		case 13, 14:
+		case 9:
+			w.tensors = append(w.tensors, w.moved(tensor))
+			continue
+		case 10:
+			v = w.throughFloats(width)
+		case 11:
+			x := w.scalar(width)
+			sum := w.let("arith.%s %s, %s : i%d", w.one("addi", "subi"), x, w.operand(width), width)
+			sides := w.one(x+", "+sum, sum+", "+x)
+			w.scalars[width] = append(w.scalars[width], sum)
+			v = w.let("arith.select %s, %s : i%d", w.condition(width), sides, width)
+		case 12:
+			base := w.let("arith.ori %s, %s : i%d", w.scalar(width), w.let("arith.constant 1 : i%d", width), width)
+			if v = w.let("math_ext.sign %s : i%d", w.scalar(width), width); width <= 8 {
+				v = w.let("math.ipowi %s, %s : i%d", base, w.one(v, w.operand(width)), width)
+			}
+		case 18:
+			v, width = w.throughMemory(), w.widths[0]
+		case 19:
+			on := w.let("arith.index_cast %s : i%d to index", w.scalar(width), width)
+			v = w.fresh()
+			fmt.Fprintf(&w.text, "%s:2 = scf.index_switch %s -> i%d, %s\n", v, w.one(on, w.index()), width, tensor)
+			for _, label := range []string{"case 1", "case -1", "default"} {
+				w.text.WriteString(label + " {\n")
+				w.nested("scf.yield", width, depth, func() {})
+			}
+			v, w.tensors = v+"#0", append(w.tensors, v+"#1")
+		case 20, 21:
 			initial, i, carried, whole := w.operand(width), w.fresh(), w.fresh(), w.fresh()
 			v = w.fresh()
 			fmt.Fprintf(&w.text, "%s:2 = affine.for %s = 0 to %d iter_args(%s = %s, %s = %s) -> (i%d, %s) {\n", v, i, w.IntN(5), carried, initial, whole, w.one(w.tensors...), width, tensor)
@@ -140,7 +170,7 @@ func (w *integerWriter) statements(count, depth int) {
 				w.scalars[width], w.tensors, w.indices = append(w.scalars[width], carried), append(w.tensors, whole), append(w.indices, i)
 			})
 			v, w.tensors = v+"#0", append(w.tensors, v+"#1")
-		case 15:
+		case 22:
 			condition := w.condition(width)
 			v = w.fresh()
 			fmt.Fprintf(&w.text, "%s:2 = scf.if %s -> (i%d, %s) {\n", v, condition, width, tensor)
@@ -154,6 +184,60 @@ func (w *integerWriter) statements(count, depth int) {
 		}
 		w.scalars[width] = append(w.scalars[width], v)
 	}
+}
+
+// moved rotates a tensor, or copies a part of it to another place.
+func (w *integerWriter) moved(tensor string) string {
+	if width := w.widths[w.IntN(2)]; w.IntN(2) == 0 {
+		return w.let("tensor_ext.rotate %s, %s : %s, i%d", w.one(w.tensors...), w.scalar(width), tensor, width)
+	}
+	pair := fmt.Sprintf("tensor<2xi%d>", w.widths[0])
+	from, to := w.let("affine.apply affine_map<(d) -> (d floordiv 2)>(%s)", w.index()), w.let("affine.min affine_map<(d) -> (d, 2)>(%s)", w.index())
+	part := w.let("tensor.extract_slice %s[%s] [2] [2] : %s to %s", w.one(w.tensors...), from, tensor, pair)
+	return w.let("tensor.insert_slice %s into %s[%s] [2] [1] : %s into %s", part, w.one(w.tensors...), to, pair, tensor)
+}
+
+// throughFloats gives a function of a few bits that is written with floats.
+func (w *integerWriter) throughFloats(width int) string {
+	x := w.let("arith.%s %s : i5 to f32", w.one("sitofp", "uitofp"), w.scalar(5))
+	y := w.let("math.%s %s : f32", w.one("sin", "tanh", "erf"), w.let("arith.mulf %s, %s : f32", x, w.let("arith.constant 0.3 : f32")))
+	y = w.let("arith.mulf %s, %s : f32", y, w.let("arith.constant 20.0 : f32"))
+	larger := w.let("arith.select %s, %s, %s : f32", w.let("arith.cmpf ogt, %s, %s : f32", x, y), x, y)
+	return w.let("arith.fptosi %s : f32 to i%d", larger, width)
+}
+
+// throughMemory stores to a buffer under nested conditions, and reads it.
+func (w *integerWriter) throughMemory() string {
+	width := w.widths[0]
+	memref := fmt.Sprintf("memref<4xi%d>", width)
+	a, b := w.let("memref.alloc() : %s", memref), w.let("memref.alloc() : %s", memref)
+	var write func(depth int)
+	write = func(depth int) {
+		for range 1 + w.IntN(3) {
+			switch w.IntN(4 + 2*depth) {
+			case 0:
+				fmt.Fprintf(&w.text, "memref.copy %s : %s to %s\n", w.one(a+", "+b, b+", "+a), memref, memref)
+			case 1:
+				fmt.Fprintf(&w.text, "memref.store %s, %s[%s] : %s\n", w.let("memref.load %s[%s] : %s", a, w.index(), memref), w.one(a, b), w.index(), memref)
+			case 2, 3:
+				fmt.Fprintf(&w.text, "affine.store %s, %s[3 - %s] : %s\n", w.operand(width), w.one(a, a, b), w.index(), memref)
+			default:
+				fmt.Fprintf(&w.text, "scf.if %s {\n", w.condition(width))
+				write(depth - 1)
+				if w.IntN(2) == 0 {
+					w.text.WriteString("} else {\n")
+					write(depth - 1)
+				}
+				w.text.WriteString("}\n")
+			}
+		}
+	}
+	write(2)
+	sum := w.scalar(width)
+	for i := range 4 {
+		sum = w.let("arith.addi %s, %s : i%d", sum, w.let("affine.load %s[%d] : %s", a, i, memref), width)
+	}
+	return sum
 }
 
 // edgyInteger favours the values at which arithmetic goes wrong.

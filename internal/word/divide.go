@@ -8,9 +8,43 @@ func (g *Graph) DivRem(a, b Word, signed bool) (quotient, remainder Word) {
 		return g.divideUnsigned(a, b)
 	}
 	zero := g.Const(0, a.Width)
+	if k, constant := g.Value(b); constant && k > 0 {
+		if q, ok := g.truncated(g.signed(a), k); ok {
+			rest := Word{g.sub(a.Node, g.scale(q, k)), min(bits.Len64(uint64(k-1))+1, a.Width)}
+			return Word{q, a.Width}, g.Resize(rest, a.Width, true)
+		}
+	}
 	aNegative, bNegative := g.Less(a, zero, true), g.Less(b, zero, true)
 	quotient, remainder = g.divideUnsigned(g.Abs(a), g.Abs(b))
 	return g.negateIf(g.Xor(aNegative, bNegative), quotient), g.negateIf(aNegative, remainder)
+}
+
+// truncated divides a signed node by a positive constant, toward zero, without taking its magnitude.
+func (g *Graph) truncated(x ID, divisor int64) (ID, bool) {
+	r := g.Nodes[x].Range
+	if r.Lo >= 0 {
+		return 0, false
+	}
+	negative := g.less(x, g.constant(0))
+	if divisor&(divisor-1) == 0 {
+		return g.shr(g.add(x, g.mux(negative, g.constant(divisor-1), g.constant(0))), bits.TrailingZeros64(uint64(divisor))), true
+	}
+	// The factor is a little too large, so a negative product rounds down past the quotient, by exactly one.
+	factor, shift, ok := reciprocal(max(uint64(-r.Lo), uint64(max(r.Hi, 0))), divisor)
+	if !ok {
+		return 0, false
+	}
+	return g.add(g.shr(g.scale(x, factor), shift), negative), true
+}
+
+// DivFloor divides signed words, rounding down. The remainder has the sign of b.
+func (g *Graph) DivFloor(a, b Word) (quotient, remainder Word) {
+	quotient = g.DivRounded(a, b, true, false)
+	remainder = g.Sub(a, g.Mul(quotient, b))
+	if k, constant := g.Value(b); constant && k > 0 {
+		remainder.Node = g.low(remainder.Node, bits.Len64(uint64(k-1)))
+	}
+	return quotient, remainder
 }
 
 func (g *Graph) negateIf(condition, a Word) Word {
@@ -20,6 +54,19 @@ func (g *Graph) negateIf(condition, a Word) Word {
 
 // DivRounded divides, rounding up or else down.
 func (g *Graph) DivRounded(a, b Word, signed, up bool) Word {
+	if k, constant := g.Value(b); constant && k > 0 && signed && !up {
+		x := g.signed(a)
+		if k&(k-1) == 0 {
+			return Word{g.shr(x, bits.TrailingZeros64(uint64(k))), a.Width}
+		}
+		// A multiple of the divisor lifts every value above zero.
+		if lo := g.Nodes[x].Lo; a.Width <= 32 || lo > -1<<32 && g.Nodes[x].Hi < 1<<32 && k < 1<<32 {
+			lift := max(0, (k-1-lo)/k)
+			if q, ok := g.byReciprocal(g.add(x, g.constant(lift*k)), k); ok {
+				return Word{g.add(q, g.constant(-lift)), a.Width}
+			}
+		}
+	}
 	quotient, remainder := g.DivRem(a, b, signed)
 	zero := g.Const(0, a.Width)
 	inexact, negative := g.Not(g.Equal(remainder, zero)), g.Const(0, 1)
@@ -60,19 +107,27 @@ func (g *Graph) divideUnsigned(a, b Word) (quotient, remainder Word) {
 	return Word{q, a.Width}, Word{r, a.Width}
 }
 
-// byReciprocal divides by the shortest fixed-point reciprocal that is exact on the whole range of x.
+// byReciprocal divides a node that is not negative by a constant.
 func (g *Graph) byReciprocal(x ID, divisor int64) (ID, bool) {
-	largest := uint64(g.Nodes[x].Hi)
-	for shift := 1; shift < 63 && g.Nodes[x].Lo >= 0; shift++ {
+	factor, shift, ok := reciprocal(uint64(g.Nodes[x].Hi), divisor)
+	if !ok || g.Nodes[x].Lo < 0 {
+		return 0, false
+	}
+	return g.shr(g.scale(x, factor), shift), true
+}
+
+// reciprocal finds the shortest factor / 2^shift, just above 1 / divisor, that is exact up to largest.
+func reciprocal(largest uint64, divisor int64) (factor int64, shift int, ok bool) {
+	for shift := 1; shift < 63; shift++ {
 		factor := 1<<shift/uint64(divisor) + 1
 		if over, product := bits.Mul64(factor, largest); over != 0 || product>>63 != 0 {
 			break
 		}
 		if over, drift := bits.Mul64(factor*uint64(divisor)-1<<shift, largest); over == 0 && drift>>shift == 0 {
-			return g.shr(g.scale(x, int64(factor)), shift), true
+			return int64(factor), shift, true
 		}
 	}
-	return 0, false
+	return 0, 0, false
 }
 
 // MulHigh is the upper half of the double-width product.

@@ -106,7 +106,44 @@ func (g *Graph) Select(condition, a, b Word) Word {
 	if pair, ok := g.ordered[test]; ok {
 		a, b = g.asCompared(a, pair), g.asCompared(b, pair)
 	}
+	if sum, ok := g.addedIf(c, a.Node, b.Node); ok {
+		return Word{sum, a.Width}
+	}
+	if sum, ok := g.addedIf(g.not(c), b.Node, a.Node); ok {
+		return Word{sum, a.Width}
+	}
 	return Word{g.choose(c, a.Node, b.Node), a.Width}
+}
+
+// addedIf writes "x + y if the condition holds, else x" as x plus a masked y, so that a run of such
+// steps is one sum. It does not if the condition needs the sum anyway.
+func (g *Graph) addedIf(condition, sum, x ID) (ID, bool) {
+	n := g.Nodes[sum]
+	i := slices.Index(n.Operands(), x)
+	if n.Op != Add || i < 0 || g.mayRead(condition, sum) {
+		return 0, false
+	}
+	y, zero := n.Args[1-i], g.constant(0)
+	if scaled := g.Nodes[y]; scaled.Op == Scale {
+		return g.add(x, g.scale(g.mux(condition, scaled.Args[0], zero), scaled.K)), true
+	}
+	return g.add(x, g.mux(condition, y, zero)), true
+}
+
+// mayRead reports whether a node depends on another, or is too far from it to tell.
+func (g *Graph) mayRead(id, other ID) bool {
+	const maxSteps = 64
+	pending := []ID{id}
+	for steps := 0; len(pending) > 0; steps++ {
+		id, pending = pending[len(pending)-1], pending[:len(pending)-1]
+		if id == other || steps == maxSteps {
+			return true
+		}
+		if id > other {
+			pending = append(pending, g.Nodes[id].Operands()...)
+		}
+	}
+	return false
 }
 
 func (g *Graph) asCompared(w Word, pair [2]ID) Word {
@@ -139,6 +176,17 @@ func (g *Graph) extremeWord(a, b Word, signed, maximum bool) Word {
 func (g *Graph) Abs(a Word) Word {
 	x := g.signed(a)
 	return Word{g.mux(g.less(x, g.constant(0)), g.scale(x, -1), x), a.Width}
+}
+
+// Power raises a signed word to the power of another. A negative power rounds toward zero.
+func (g *Graph) Power(base, power Word) Word {
+	one, zero := g.Const(1, base.Width), g.Const(0, base.Width)
+	result, square := one, base
+	for i := range min(g.length(g.unsigned(power)), max(base.Width-1, 1)) {
+		result, square = g.Select(Word{g.bit(power.Node, i), 1}, g.Mul(result, square), result), g.Mul(square, square)
+	}
+	// Only 1 and -1 have an inverse, which is themselves.
+	return g.Select(g.And(g.Less(power, zero, true), g.Not(g.Equal(g.Abs(base), one))), zero, result)
 }
 
 // Shl shifts left. An amount of the width or more gives zero.
@@ -213,8 +261,7 @@ func (g *Graph) Pick(position Word, choices []Word) Word {
 		for i, w := range choices {
 			table[i] = g.Nodes[w.Node].K
 		}
-		g.Tables = append(g.Tables, table)
-		return Word{g.node(Expr{Op: Lookup, Args: [3]ID{at}, K: int64(len(g.Tables) - 1)}), width}
+		return Word{g.lookup(at, table), width}
 	}
 	var tree func(choices []Word) ID
 	tree = func(choices []Word) ID {

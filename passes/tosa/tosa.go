@@ -17,7 +17,7 @@ import (
 )
 
 type options struct {
-	IntegersOnly bool `name:"integers-only" help:"refuse a model that computes on floats, as CGGI must"`
+	IntegersOnly bool `name:"integers-only" help:"refuse a model that takes or gives floats, as CGGI must"`
 }
 
 var _ = pass.Define(pass.Info{
@@ -245,8 +245,13 @@ func (s site) folded() *ir.Value {
 	return s.keepIfUsed(arith.Const(s.b, s.result, out[0].(*num.Tensor)))
 }
 
+// checkIntegers lets floats pass only between integers, as in an ELU, where a circuit has a table for them.
 func (s site) checkIntegers() {
 	if !s.IntegersOnly || !s.In(0).IsFloat() && !s.Out().IsFloat() {
+		return
+	}
+	ends := fn.Type(fn.Around(s.Op))
+	if !slices.ContainsFunc(slices.Concat(ends.Inputs(), ends.Results()), func(t *ir.Type) bool { return t.Elem().IsFloat() }) {
 		return
 	}
 	hint := "compile a float model with --secretize --mlir-to-ckks, or quantize it to int8"

@@ -22,8 +22,9 @@ func checkBasis(op *ir.Op, digits int) error {
 	return basis.Check(op, length)
 }
 
-// radices gives the sizes of all digits but the first.
-func radices(c *interp.Call, digits int) []int {
+// Radices gives the sizes of all digits but the first, in a call of LinearizeIndex or DelinearizeIndex.
+func Radices(c *interp.Call) []int {
+	digits := max(len(c.Out), len(c.In)-len(c.Group("basis")))
 	sizes := basis.Resolve(c.Op, c.Int)
 	if slices.ContainsFunc(sizes, func(size int) bool { return size <= 0 }) {
 		c.Failf("needs a positive basis, not %s", indexing.Text(sizes))
@@ -54,7 +55,7 @@ var DelinearizeIndex = ir.Define("affine.delinearize_index", ir.Spec{
 	}),
 	interp.Means(func(c *interp.Call) {
 		rest := c.Int(0)
-		for i, size := range slices.Backward(radices(c, len(c.Out))) {
+		for i, size := range slices.Backward(Radices(c)) {
 			digit := num.Mod(rest, int64(size))
 			c.Out[i+1], rest = digit, (rest-digit)/int64(size)
 		}
@@ -93,7 +94,7 @@ var LinearizeIndex = ir.Define("affine.linearize_index", ir.Spec{
 	}),
 	interp.Means(func(c *interp.Call) {
 		position := c.Int(0)
-		for i, size := range radices(c, len(c.Group("indices"))) {
+		for i, size := range Radices(c) {
 			position = position*int64(size) + c.Int(i+1)
 		}
 		c.Out[0] = position

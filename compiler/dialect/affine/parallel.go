@@ -61,7 +61,7 @@ var Parallel = ir.Define("affine.parallel", ir.Spec{
 },
 	syntax.Custom(parseParallel, printParallel),
 	syntax.Settle(settleParallel),
-	interp.Means(runParallel),
+	interp.Means(func(c *interp.Call) { RunParallel(c, Combine) }),
 	interp.Example(`affine.parallel (%i, %j) = (0, max(1, $(2 : index))) to (3, 6) step (1, 2) reduce ("addi", "muli") -> (i16, i16) {
   %x = arith.index_cast %j : index to i16
   affine.yield %x, %x : i16, i16
@@ -116,7 +116,15 @@ func checkParallel(op *ir.Op) error {
 	return flow.CheckRegion(op.Body(), flow.Indices(len(steps)), Yield, ir.TypesOf(op.Results))
 }
 
-func runParallel(c *interp.Call) {
+// Combine applies a reduction's arith op to two numbers of a result's type.
+func Combine(by *ir.Def, result *ir.Value, a, b interp.Value) interp.Value {
+	c := &interp.Call{Op: &ir.Op{Def: by, Results: []*ir.Value{result}}, In: []interp.Value{a, b}, Out: []interp.Value{nil}}
+	interp.MeaningOf(by)(c)
+	return c.Out[0]
+}
+
+// RunParallel is the meaning of Parallel, for values that combine reduces.
+func RunParallel(c *interp.Call, combine func(by *ir.Def, result *ir.Value, a, b interp.Value) interp.Value) {
 	op, split := c.Op, lowerOperands(c.Op)
 	lower, upper := evaluate(mapOf(op, sides[0].attr), c.In[:split]), evaluate(mapOf(op, sides[1].attr), c.In[split:])
 	var ranges []flow.Range
@@ -134,8 +142,7 @@ func runParallel(c *interp.Call) {
 			if by := reductions[kinds[i]].by; by == nil {
 				c.Out[i] = value
 			} else {
-				combine := &ir.Op{Def: by, Pos: op.Pos, Results: op.Results[i:][:1]}
-				interp.MeaningOf(by)(&interp.Call{Machine: c.Machine, Op: combine, In: []interp.Value{c.Out[i], value}, Out: c.Out[i:][:1]})
+				c.Out[i] = combine(by, op.Results[i], c.Out[i], value)
 			}
 		}
 	})

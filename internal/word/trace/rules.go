@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"fhelab/compiler/dialect/arith"
 	"fhelab/compiler/dialect/comb"
 	"fhelab/compiler/ir"
 	"fhelab/internal/word"
@@ -64,7 +63,8 @@ func zeros(leading bool) rule {
 func choose(g *graph, c call) word.Word { return g.Select(c.in[0], c.in[1], c.in[2]) }
 
 func compare(g *graph, c call) word.Word {
-	a, b, predicate := c.in[0], c.in[1], arith.Predicate(c.op)
+	spec, _ := c.op.Def.OwnAttr("predicate")
+	a, b, predicate := c.in[0], c.in[1], spec.Cases()[c.op.IntAttr("predicate")]
 	switch signed := predicate[0] == 's'; predicate[len(predicate)-2:] {
 	case "eq":
 		return g.Equal(a, b)
@@ -102,6 +102,33 @@ func truthTable(g *graph, c call) word.Word {
 	return g.Pick(position, entries)
 }
 
+func sign(g *graph, c call) word.Word {
+	zero := g.Const(0, c.width)
+	return g.Or(g.Resize(g.Less(c.in[0], zero, true), c.width, true), g.Resize(g.Not(g.Equal(c.in[0], zero)), c.width, false))
+}
+
+func parity(g *graph, c call) word.Word {
+	odd := g.Const(0, 1)
+	for i := range c.in[0].Width {
+		odd = g.Xor(odd, bitsFrom(g, c.in[0], i, 1))
+	}
+	return odd
+}
+
+func bitsFrom(g *graph, w word.Word, lowest, width int) word.Word {
+	return g.Resize(g.Shr(g.Resize(w, 64, false), g.Const(int64(lowest), 64), false), width, false)
+}
+
+// join lays the inputs side by side, the first highest, over and over until the result is full.
+func join(g *graph, c call) word.Word {
+	joined := g.Const(0, 64)
+	for filled, i := 0, 0; filled < c.width; i++ {
+		in := c.in[i%len(c.in)]
+		joined, filled = g.Or(g.Shl(joined, g.Const(int64(in.Width), 64)), g.Resize(in, 64, false)), filled+in.Width
+	}
+	return g.Resize(joined, c.width, false)
+}
+
 var rules = map[string]rule{
 	"arith.addi": fold((*graph).Add), "arith.subi": fold((*graph).Sub), "arith.muli": fold((*graph).Mul),
 	"arith.andi": fold((*graph).And), "arith.ori": fold((*graph).Or), "arith.xori": fold((*graph).Xor),
@@ -121,10 +148,12 @@ var rules = map[string]rule{
 
 	"math.absi":  func(g *graph, c call) word.Word { return g.Abs(c.in[0]) },
 	"math.ctpop": func(g *graph, c call) word.Word { return g.CountOnes(c.in[0]) },
-	"math.ctlz":  zeros(true), "math.cttz": zeros(false),
+	"math.ctlz":  zeros(true), "math.cttz": zeros(false), "math.ipowi": fold((*graph).Power), "math_ext.sign": sign,
 
 	"comb.add": fold((*graph).Add), "comb.mul": fold((*graph).Mul), "comb.mux": choose, "comb.truth_table": truthTable,
 	"comb.and": fold((*graph).And), "comb.nand": inverted(fold((*graph).And)), "comb.inv": inverted(fold(nil)),
 	"comb.or": fold((*graph).Or), "comb.nor": inverted(fold((*graph).Or)),
 	"comb.xor": fold((*graph).Xor), "comb.xnor": inverted(fold((*graph).Xor)),
+	"comb.icmp": compare, "comb.parity": parity, "comb.concat": join, "comb.replicate": join,
+	"comb.extract": func(g *graph, c call) word.Word { return bitsFrom(g, c.in[0], int(c.op.IntAttr("lowBit")), c.width) },
 }

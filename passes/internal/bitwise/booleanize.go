@@ -37,13 +37,13 @@ func Booleanize(c *pass.Context, m *ir.Module, synthesize Synthesizer) error {
 		if isCircuit(generic) || onlyIndexes(generic, k) {
 			continue
 		}
-		b := &booleanizer{generic: generic, constants: k, outside: map[*ir.Value]interp.Value{}}
+		b := &booleanizer{generic: yieldingBuffers(generic), constants: k, outside: map[*ir.Value]interp.Value{}}
 		results, err := b.trace(machine)
 		if err != nil {
 			return err
 		}
 		diag.Progressf(c, "booleanizing %d integer ops", len(b.Nodes))
-		write, err := synthesize(generic, &b.Tracer, results)
+		write, err := synthesize(b.generic, &b.Tracer, results)
 		if err != nil {
 			return diag.At(generic.Pos, err)
 		}
@@ -109,6 +109,42 @@ func (k *constants) seen(v *ir.Value) bool {
 	return ok || v.Op().Def.Has(ir.ConstantLike)
 }
 
+// yieldingBuffers makes a generic give back each memref argument that it takes and that its function returns,
+// since the circuit writes only to its own copy.
+func yieldingBuffers(generic *ir.Op) *ir.Op {
+	exit := generic.Block().Last()
+	var returned []int
+	for i, v := range generic.Operands() {
+		if exit.Def == fn.Return && v.Type.Stored().IsMemRef() && slices.Contains(exit.Operands(), v) {
+			returned = append(returned, i)
+		}
+	}
+	if returned == nil {
+		return generic
+	}
+	made := secret.NewGeneric(ir.Before(generic), generic.Operands(), func(b *ir.Builder, args []*ir.Value) []*ir.Value {
+		body, mapping := generic.Body(), ir.Mapping{}
+		mapping.Bind(body.Args, args)
+		for op := body.First(); op != body.Last(); op = op.Next() {
+			b.Clone(op, mapping)
+		}
+		results := mapping.All(body.Last().Operands())
+		for _, i := range returned {
+			results = append(results, args[i])
+		}
+		return results
+	})
+	for k, i := range returned {
+		for j, v := range exit.Operands() {
+			if v == made.Operand(i) {
+				exit.SetOperand(j, made.Results[len(generic.Results)+k])
+			}
+		}
+	}
+	generic.Replace(made.Results[:len(generic.Results)]...)
+	return made
+}
+
 // A booleanizer replaces one generic.
 type booleanizer struct {
 	trace.Tracer
@@ -138,7 +174,23 @@ func (b *booleanizer) checkOwn(v *ir.Value) {
 func (b *booleanizer) input(v *ir.Value) interp.Value {
 	b.checkOwn(v)
 	b.sources = append(b.sources, v)
-	return b.Inputs(b.generic, v.Type)
+	return b.Inputs(b.firstReader(v), v.Type)
+}
+
+// firstReader is the op to blame if v cannot be an input.
+func (b *booleanizer) firstReader(v *ir.Value) *ir.Op {
+	if t := v.Type.Stored().Elem(); t.IsInt() && t.Width() <= 64 {
+		return b.generic
+	}
+	if i := slices.Index(b.generic.Operands(), v); i >= 0 {
+		v = b.generic.Body().Args[i]
+	}
+	for op := range b.generic.Walk() {
+		if slices.Contains(op.Operands(), v) {
+			return op
+		}
+	}
+	return b.generic
 }
 
 // public gives a value from outside the generic. Of one that was widened, only the narrow bits are inputs.

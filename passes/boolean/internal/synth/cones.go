@@ -114,38 +114,3 @@ func (p *plan) estimate(id word.ID) float64 {
 	}
 	return 0
 }
-
-// coneEntries evaluates a node for every value of its leaves' low bits, packed with the first leaf lowest.
-func coneEntries(g *word.Graph, root word.ID, leaves []word.ID) func(row int) uint64 {
-	order, slot := slices.Clone(leaves), map[word.ID]int{}
-	for i, leaf := range leaves {
-		slot[leaf] = i
-	}
-	var operands [][3]int
-	var visit func(id word.ID) int
-	visit = func(id word.ID) int {
-		if at, seen := slot[id]; seen {
-			return at
-		}
-		var slots [3]int
-		for i, operand := range g.Nodes[id].Operands() {
-			slots[i] = visit(operand)
-		}
-		slot[id], order, operands = len(order), append(order, id), append(operands, slots)
-		return slot[id]
-	}
-	last := visit(root)
-	values := make([]int64, len(order))
-	return func(row int) uint64 {
-		for i, leaf := range leaves {
-			r := g.Nodes[leaf].Range
-			values[i] = r.Lo + min((int64(row)-r.Lo)&int64(word.LowBits(r.Span())), r.Hi-r.Lo)
-			row >>= r.Span()
-		}
-		for i, s := range operands {
-			at := len(leaves) + i
-			values[at] = g.Compute(&g.Nodes[order[at]].Expr, values[s[0]], values[s[1]], values[s[2]])
-		}
-		return uint64(values[last])
-	}
-}

@@ -140,7 +140,8 @@ func (b *builder) lower(id word.ID) []bit {
 		for _, leaf := range b.operands(id) {
 			index = append(index, b.lowBits(leaf, b.g.Nodes[leaf].Span())...)
 		}
-		return b.table(index, b.wanted[id], coneEntries(b.g, id, b.operands(id)))
+		cone := b.g.Cone(b.operands(id), id)
+		return b.table(index, b.wanted[id], func(row int) uint64 { return uint64(cone(row)[0]) })
 	}
 	if f := b.forms[id]; f != nil && !f.isShift() {
 		return b.lowerSum(id, f)
