@@ -13,7 +13,7 @@ import (
 
 // attributes gives an op's own, in the order of its definition, but for those named.
 func attributes(op *ir.Op, except ...string) (texts []string) {
-	for _, attr := range op.Def.OwnAttrs {
+	for _, attr := range op.Def.OwnAttrs() {
 		if n, ok := ir.AsInt(op.Attr(attr.Name)); slices.Contains(except, attr.Name) {
 			continue
 		} else if ok {

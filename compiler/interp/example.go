@@ -25,7 +25,9 @@ func Example(code, want string) ir.Part {
 
 // LazyExample is Example for a text that takes work to write, which start-up should not pay for.
 func LazyExample(write func() (code, want string)) ir.Part {
-	return func(def *ir.Def) { examples.Set(append(examples.Of(def), write))(def) }
+	return examples.Update(func(_ *ir.Def, held []func() (string, string)) []func() (string, string) {
+		return append(held, write)
+	})
 }
 
 // Examples lists an op's examples.

@@ -14,7 +14,7 @@ type AttrSpec struct {
 
 // OwnAttr finds one of the op's own attributes.
 func (d *Def) OwnAttr(name string) (AttrSpec, bool) {
-	for _, spec := range d.OwnAttrs {
+	for _, spec := range d.OwnAttrs() {
 		if spec.Name == name {
 			return spec, true
 		}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Trait is a set of facts about a kind of op.
@@ -69,38 +70,28 @@ type Spec struct {
 }
 
 // Def is a kind of op: its checks, and the parts that other packages read, such as syntax and meaning.
+// A program uses few of the hundreds of kinds, so each reads its Spec and its parts when first asked.
 type Def struct {
 	Name string
 	Spec
 
-	Operands, Results []Group
-	OwnAttrs          []AttrSpec
-	RegionNames       []string
-	parts             []any
-}
+	reading   sync.Once
+	signature *signature
 
-// Part adds something to a definition.
-type Part func(*Def)
+	filling sync.Once
+	added   []Part
+	slots   []any // nil until filled
+}
 
 var defs = map[string]*Def{}
 
-// Define registers a kind of op. It is called while packages initialize, and panics on a faulty Spec.
+// Define registers a kind of op. It is called while packages initialize.
 func Define(name string, spec Spec, parts ...Part) *Def {
 	if defs[name] != nil {
 		panic("ir: " + name + " is defined twice")
 	}
-	def := &Def{Name: name, Spec: spec, RegionNames: splitList(spec.Regions)}
-	def.readSpec()
-	def.Add(parts...)
-	defs[name] = def
-	return def
-}
-
-// Add adds parts later, from an init function: for parts that refer to their own definition.
-func (d *Def) Add(parts ...Part) {
-	for _, part := range parts {
-		part(d)
-	}
+	defs[name] = &Def{Name: name, Spec: spec, added: slices.Clip(parts)}
+	return defs[name]
 }
 
 // Lookup finds a definition, or nil.
@@ -118,33 +109,4 @@ func (d *Def) Has(t Trait) bool { return d.Traits&t != 0 }
 func (d *Def) Dialect() string {
 	dialect, _, _ := strings.Cut(d.Name, ".")
 	return dialect
-}
-
-// Slot is one kind of part, owned by the package that reads it.
-type Slot[T any] struct{ index int }
-
-var slots int
-
-// NewSlot is called while packages initialize.
-func NewSlot[T any]() Slot[T] {
-	slots++
-	return Slot[T]{slots - 1}
-}
-
-// Of gives a definition's part, or T's zero value.
-func (s Slot[T]) Of(d *Def) (part T) {
-	if s.index < len(d.parts) {
-		part, _ = d.parts[s.index].(T)
-	}
-	return part
-}
-
-// Set makes the Part that fills this slot.
-func (s Slot[T]) Set(part T) Part {
-	return func(d *Def) {
-		if len(d.parts) <= s.index {
-			d.parts = append(make([]any, 0, slots), d.parts...)[:slots]
-		}
-		d.parts[s.index] = part
-	}
 }

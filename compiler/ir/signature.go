@@ -27,18 +27,44 @@ type Bindings [26]*Type
 
 var scalarTypes = map[string]*Type{"i1": I1, "i8": I8, "i16": I16, "i32": I32, "i64": I64, "index": Index, "f32": F32, "f64": F64}
 
+// signature is what the texts of a Spec say.
+type signature struct {
+	operands, results []Group
+	attrs             []AttrSpec
+	regions           []string
+}
+
+// Operands gives the groups that the Sig lists before its arrow.
+func (d *Def) Operands() []Group { return d.read().operands }
+
+// Results gives the groups that the Sig lists after its arrow.
+func (d *Def) Results() []Group { return d.read().results }
+
+// OwnAttrs gives the entries of Spec.Attrs.
+func (d *Def) OwnAttrs() []AttrSpec { return d.read().attrs }
+
+// RegionNames gives the entries of Spec.Regions.
+func (d *Def) RegionNames() []string { return d.read().regions }
+
+func (d *Def) read() *signature {
+	d.reading.Do(d.readSpec)
+	return d.signature
+}
+
 func (d *Def) readSpec() {
+	d.signature = &signature{regions: splitList(d.Regions)}
+	if d.Has(Unregistered) {
+		return
+	}
 	operands, results, ok := strings.Cut(d.Sig, ") -> (")
 	if !ok {
 		panic("ir: " + d.Name + " needs a Sig of the form (...) -> (...)")
 	}
-	d.Operands, d.Results = readGroups(operands[1:]), readGroups(results[:len(results)-1])
-	entries := splitList(d.Attrs)
-	d.OwnAttrs = slices.Grow(d.OwnAttrs, len(entries))
-	for _, entry := range entries {
+	d.signature.operands, d.signature.results = readGroups(operands[1:]), readGroups(results[:len(results)-1])
+	for _, entry := range splitList(d.Attrs) {
 		name, kind, _ := strings.Cut(entry, ": ")
 		name, optional := strings.CutSuffix(name, "?")
-		d.OwnAttrs = append(d.OwnAttrs, AttrSpec{name, kind, optional})
+		d.signature.attrs = append(d.signature.attrs, AttrSpec{name, kind, optional})
 	}
 }
 
@@ -49,16 +75,9 @@ func splitList(list string) []string {
 	return strings.Split(list, ", ")
 }
 
-// groupsByText lets the many ops with one list of operands or results share it, which shortens start-up.
-var groupsByText = map[string][]Group{}
-
 func readGroups(list string) []Group {
-	groups, known := groupsByText[list]
-	if known {
-		return groups
-	}
 	entries := splitList(list)
-	groups = make([]Group, len(entries))
+	groups := make([]Group, len(entries))
 	for i, entry := range entries {
 		g := &groups[i]
 		name, terms, _ := strings.Cut(entry, ": ")
@@ -74,7 +93,6 @@ func readGroups(list string) []Group {
 			}
 		}
 	}
-	groupsByText[list] = groups
 	return groups
 }
 
@@ -144,7 +162,7 @@ func (g *Group) check(t *Type, b *Bindings) error {
 }
 
 // NeedsSegments reports whether the sizes of the operand groups do not follow from their sum.
-func (d *Def) NeedsSegments() bool { return openGroups(d.Operands) > 1 }
+func (d *Def) NeedsSegments() bool { return openGroups(d.Operands()) > 1 }
 
 func openGroups(groups []Group) (open int) {
 	for i := range groups {
@@ -175,11 +193,11 @@ func Span(groups []Group, i, total int, segments Attr) (start, end int) {
 
 // GroupSpan gives the places of the operands that the Sig calls name.
 func (op *Op) GroupSpan(name string) (start, end int) {
-	i := slices.IndexFunc(op.Def.Operands, func(g Group) bool { return g.Name == name })
+	i := slices.IndexFunc(op.Def.Operands(), func(g Group) bool { return g.Name == name })
 	if i < 0 {
 		panic("ir: " + op.Name() + " has no operand " + name)
 	}
-	return Span(op.Def.Operands, i, len(op.operands), op.Attr(SegmentsAttr))
+	return Span(op.Def.Operands(), i, len(op.operands), op.Attr(SegmentsAttr))
 }
 
 // Group gives the operands that the Sig calls name.
@@ -205,24 +223,24 @@ func checkCount(groups []Group, total int, segments Attr, what string) error {
 }
 
 func (op *Op) checkSignature() error {
-	d, segments := op.Def, op.Attr(SegmentsAttr)
-	if err := checkCount(d.Operands, len(op.operands), segments, "operands"); err != nil {
-		return fmt.Errorf("%w: its signature is %s", err, d.Sig)
+	d, segments := op.Def.read(), op.Attr(SegmentsAttr)
+	if err := checkCount(d.operands, len(op.operands), segments, "operands"); err != nil {
+		return fmt.Errorf("%w: its signature is %s", err, op.Def.Sig)
 	}
-	if err := checkCount(d.Results, len(op.Results), nil, "results"); err != nil {
-		return fmt.Errorf("%w: its signature is %s", err, d.Sig)
+	if err := checkCount(d.results, len(op.Results), nil, "results"); err != nil {
+		return fmt.Errorf("%w: its signature is %s", err, op.Def.Sig)
 	}
 	var b Bindings
 	var err error
 	each := func(visit func(g *Group, t *Type)) {
-		for i := range d.Operands {
-			for at, end := Span(d.Operands, i, len(op.operands), segments); at < end; at++ {
-				visit(&d.Operands[i], op.Operand(at).Type)
+		for i := range d.operands {
+			for at, end := Span(d.operands, i, len(op.operands), segments); at < end; at++ {
+				visit(&d.operands[i], op.Operand(at).Type)
 			}
 		}
-		for i := range d.Results {
-			for at, end := Span(d.Results, i, len(op.Results), nil); at < end; at++ {
-				visit(&d.Results[i], op.Results[at].Type)
+		for i := range d.results {
+			for at, end := Span(d.results, i, len(op.Results), nil); at < end; at++ {
+				visit(&d.results[i], op.Results[at].Type)
 			}
 		}
 	}

@@ -103,10 +103,10 @@ func (op *Op) checkSpec() error {
 	if d.Has(Unregistered) {
 		return nil
 	}
-	if n := len(d.RegionNames); len(op.Regions) != n && (!strings.HasSuffix(d.Regions, "...") || len(op.Regions) < n-1) {
-		return fmt.Errorf("needs %d regions, not %d", len(d.RegionNames), len(op.Regions))
+	if n := len(d.RegionNames()); len(op.Regions) != n && (!strings.HasSuffix(d.Regions, "...") || len(op.Regions) < n-1) {
+		return fmt.Errorf("needs %d regions, not %d", len(d.RegionNames()), len(op.Regions))
 	}
-	for _, spec := range d.OwnAttrs {
+	for _, spec := range d.OwnAttrs() {
 		attr := op.Attr(spec.Name)
 		if attr == nil && !spec.Optional {
 			return fmt.Errorf("needs the attribute '%s'", spec.Name)

@@ -22,7 +22,7 @@ var canonical = ir.NewSlot[[]Pattern]()
 
 // Simplify gives an op a pattern that the canonicalize pass applies.
 func Simplify(name string, apply func(r *Rewriter, op *ir.Op) bool) ir.Part {
-	return func(def *ir.Def) { canonical.Set(append(canonical.Of(def), Pattern{name, def, apply}))(def) }
+	return canonical.Update(func(def *ir.Def, held []Pattern) []Pattern { return append(held, Pattern{name, def, apply}) })
 }
 
 // Rewriter is a Builder that also learns which ops are worth another look.

@@ -3,7 +3,6 @@ package syntax
 import (
 	"slices"
 	"strings"
-	"sync"
 
 	"fhelab/compiler/diag"
 	"fhelab/compiler/ir"
@@ -47,21 +46,19 @@ func Implies(region func(op *ir.Op) *ir.Block) ir.Part { return impliedRegions.S
 // Anything else is a literal. Result types that are not written come from the Sig. Older spellings
 // are read, and never printed.
 func Format(format string, older ...string) ir.Part {
-	return func(def *ir.Def) {
-		if max(len(def.Operands), len(def.Results)) > maxGroups {
+	return custom.Update(func(def *ir.Def, _ form) form {
+		if max(len(def.Operands()), len(def.Results())) > maxGroups {
 			panic("syntax: " + def.Name + " has too many groups for a Format; use Custom")
 		}
-		compiled := sync.OnceValue(func() (all [][]element) {
-			for _, text := range append([]string{format}, older...) {
-				all = append(all, compileFormat(def, text))
-			}
-			return all
-		})
-		Custom(
-			func(p *Parser, s *ir.State) { p.anyFormat(compiled(), s) },
-			func(p *Printer, op *ir.Op) { p.format(compiled()[0], compiled()[0], op) },
-		)(def)
-	}
+		compiled := [][]element{compileFormat(def, format)}
+		for _, text := range older {
+			compiled = append(compiled, compileFormat(def, text))
+		}
+		return form{
+			func(p *Parser, s *ir.State) { p.anyFormat(compiled, s) },
+			func(p *Printer, op *ir.Op) { p.format(compiled[0], compiled[0], op) },
+		}
+	})
 }
 
 type elementKind uint8
@@ -146,9 +143,9 @@ func compileElement(def *ir.Def, text string) (element, string) {
 	}
 	name, rest := rest[:size], rest[size:]
 	named := func(g ir.Group) bool { return g.Name == name }
-	operand, result := slices.IndexFunc(def.Operands, named), slices.IndexFunc(def.Results, named)
+	operand, result := slices.IndexFunc(def.Operands(), named), slices.IndexFunc(def.Results(), named)
 	_, isAttr := def.OwnAttr(name)
-	switch region := slices.Index(def.RegionNames, name); {
+	switch region := slices.Index(def.RegionNames(), name); {
 	case isType && operand >= 0:
 		return element{kind: operandTypeElement, index: operand, text: name}, rest[1:]
 	case isType && result >= 0:

@@ -20,15 +20,15 @@ func (p *Parser) format(elements []element, s *ir.State) {
 	def := s.Def
 	var f formatState
 	p.formatElements(elements, s, &f)
-	s.Operands = slices.Concat(f.operands[:len(s.Def.Operands)]...)
+	s.Operands = slices.Concat(f.operands[:len(s.Def.Operands())]...)
 	if def.NeedsSegments() {
-		sizes := make([]int, len(def.Operands))
+		sizes := make([]int, len(def.Operands()))
 		for i, group := range f.operands[:len(sizes)] {
 			sizes[i] = len(group)
 		}
 		s.Attrs = s.Attrs.With(ir.SegmentsAttr, ir.Segments(sizes...).Value)
 	}
-	for len(s.Regions) < len(def.RegionNames) {
+	for len(s.Regions) < len(def.RegionNames()) {
 		p.EmptyRegion(s)
 	}
 	if s.Results == nil {
@@ -38,18 +38,18 @@ func (p *Parser) format(elements []element, s *ir.State) {
 
 func (p *Parser) inferResults(s *ir.State, f *formatState) (results []*ir.Type) {
 	var bindings ir.Bindings
-	for i, group := range f.results[:len(s.Def.Results)] {
+	for i, group := range f.results[:len(s.Def.Results())] {
 		if len(group) > 0 {
-			s.Def.Results[i].Bind(group[0], &bindings)
+			s.Def.Results()[i].Bind(group[0], &bindings)
 		}
 	}
-	for i, group := range f.operands[:len(s.Def.Operands)] {
+	for i, group := range f.operands[:len(s.Def.Operands())] {
 		if len(group) > 0 {
-			s.Def.Operands[i].Bind(group[0].Type, &bindings)
+			s.Def.Operands()[i].Bind(group[0].Type, &bindings)
 		}
 	}
-	for i, written := range f.results[:len(s.Def.Results)] {
-		if group := &s.Def.Results[i]; written == nil && !group.Variadic && !group.Optional {
+	for i, written := range f.results[:len(s.Def.Results())] {
+		if group := &s.Def.Results()[i]; written == nil && !group.Variadic && !group.Optional {
 			if written = []*ir.Type{group.Infer(&bindings)}; written[0] == nil {
 				p.Fail(diag.Errorf(s.Pos, "the result type of '%s' is missing", s.Def.Name))
 			}
@@ -65,7 +65,7 @@ func (p *Parser) formatElements(elements []element, s *ir.State, f *formatState)
 		case literalElement:
 			p.Expect(e.text)
 		case operandElement:
-			if group := &s.Def.Operands[e.index]; group.Variadic {
+			if group := &s.Def.Operands()[e.index]; group.Variadic {
 				f.operands[e.index] = p.Operands()
 			} else if !group.Optional || p.Peek("%") {
 				f.operands[e.index] = []*ir.Value{p.Operand()}
@@ -77,7 +77,7 @@ func (p *Parser) formatElements(elements []element, s *ir.State, f *formatState)
 		case operandTypeElement:
 			p.TypesOf(f.operands[e.index]...)
 		case resultTypeElement:
-			if s.Def.Results[e.index].Variadic {
+			if s.Def.Results()[e.index].Variadic {
 				f.results[e.index] = p.Types()
 			} else {
 				f.results[e.index] = []*ir.Type{p.Type()}
@@ -85,7 +85,7 @@ func (p *Parser) formatElements(elements []element, s *ir.State, f *formatState)
 		case allResultsElement:
 			s.Results = p.Types()
 		case functionalElement:
-			s.Results = p.FunctionalType(slices.Concat(f.operands[:len(s.Def.Operands)]...))
+			s.Results = p.FunctionalType(slices.Concat(f.operands[:len(s.Def.Operands())]...))
 		case attrDictElement, propDictElement:
 			p.AttrDict(s)
 		case keywordDictElement:

@@ -48,7 +48,7 @@ func writtenAttrs(elements []element, op *ir.Op, withProperties bool) (names []s
 		case e.kind == optionalElement:
 			names = append(names, writtenAttrs(e.inner, op, withProperties)...)
 		case e.kind == propDictElement && withProperties:
-			for _, spec := range op.Def.OwnAttrs {
+			for _, spec := range op.Def.OwnAttrs() {
 				names = append(names, spec.Name)
 			}
 		}
@@ -57,7 +57,7 @@ func writtenAttrs(elements []element, op *ir.Op, withProperties bool) (names []s
 }
 
 func resultGroup(op *ir.Op, i int) []*ir.Value {
-	start, end := ir.Span(op.Def.Results, i, len(op.Results), nil)
+	start, end := ir.Span(op.Def.Results(), i, len(op.Results), nil)
 	return op.Results[start:end]
 }
 

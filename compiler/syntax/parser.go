@@ -169,7 +169,7 @@ func (p *Parser) operation(block *ir.Block) {
 }
 
 func normalize(s *ir.State) {
-	for _, spec := range s.Def.OwnAttrs {
+	for _, spec := range s.Def.OwnAttrs() {
 		switch attr := s.Attrs.Get(spec.Name); {
 		case attr == nil || spec.Kind == "any":
 		case spec.Kind == "unit" && ir.Equal(attr, ir.Bool(false)): // how upstream prints a flag that is a property

@@ -135,7 +135,7 @@ func (p *Printer) Dict(prefix string, dict ir.DictAttr) {
 // Properties prints " <a = 1>" with the op's own attributes but those named, if any are left.
 func (p *Printer) Properties(op *ir.Op, except ...string) {
 	separator := " <"
-	for _, spec := range op.Def.OwnAttrs {
+	for _, spec := range op.Def.OwnAttrs() {
 		value := op.Attr(spec.Name)
 		if value == nil || slices.Contains(except, spec.Name) {
 			continue

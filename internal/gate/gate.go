@@ -31,7 +31,7 @@ func Viewed(v Viewer) ir.Part { return viewers.Set(v) }
 
 // Is gives an op a view, which is also its meaning.
 func Is(v Viewer) ir.Part {
-	return func(def *ir.Def) { def.Add(Viewed(v), interp.Means(run)) }
+	return ir.Parts(Viewed(v), interp.Means(run))
 }
 
 // Width is the number of bits of the integer that stands for t's elements, or 0.

@@ -21,7 +21,7 @@ func (z *bufferizer) emit(b *ir.Builder, def *ir.Def, own []*ir.Value, attrs ...
 	context := map[string]*ir.Type{"module": z.moduleType(), "scratch": poulpy.Scratch, "tsk": poulpy.TensorKey,
 		"akm": poulpy.AutomorphismKeys, "constants": poulpy.Constants}
 	var operands []*ir.Value
-	for _, group := range def.Operands {
+	for _, group := range def.Operands() {
 		if t := context[group.Name]; t != nil {
 			operands = append(operands, z.given(t))
 		} else {

@@ -84,7 +84,7 @@ func printAccess(p *syntax.Printer, op *ir.Op) {
 }
 
 func settleAccess(s *ir.State) {
-	first := len(s.Def.Operands) - 1
+	first := len(s.Def.Operands()) - 1
 	if m, ok := s.Attrs.Get("map").(*ir.AffineMap); ok && first+m.Dims+m.Symbols == len(s.Operands) {
 		m, operands := spread(m, s.Operands[first:])
 		s.Operands, s.Attrs = append(s.Operands[:first], operands...), s.Attrs.With("map", m)

@@ -21,6 +21,7 @@ func TestEveryOpIsWholeAndItsExamplesHold(t *testing.T) {
 		}
 	}
 	for _, def := range ir.Defs() {
+		def.Operands() // a faulty Sig panics when it is first read
 		if def.Doc == "" {
 			t.Errorf("%s has no Doc", def.Name)
 		}

@@ -75,7 +75,7 @@ var predicates = map[*ir.Def][]string{}
 
 func init() {
 	for _, def := range []*ir.Def{CmpI, CmpF} {
-		predicates[def] = def.OwnAttrs[0].Cases()
+		predicates[def] = def.OwnAttrs()[0].Cases()
 	}
 }
 

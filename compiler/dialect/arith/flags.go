@@ -75,7 +75,7 @@ var SameTypeForm = syntax.Custom(
 
 // parseOperands reads "%a, %b flags : type", and gives the type.
 func parseOperands(p *syntax.Parser, s *ir.State) *ir.Type {
-	s.Operands = make([]*ir.Value, len(s.Def.Operands))
+	s.Operands = make([]*ir.Value, len(s.Def.Operands()))
 	for i := range s.Operands {
 		if i > 0 {
 			p.Expect(",")

@@ -88,7 +88,7 @@ func noBuffers(op *ir.Op) error {
 }
 
 func ownNames(def *ir.Def) (names []string) {
-	for _, spec := range def.OwnAttrs {
+	for _, spec := range def.OwnAttrs() {
 		names = append(names, spec.Name)
 	}
 	return names

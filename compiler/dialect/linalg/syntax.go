@@ -121,7 +121,7 @@ var namedForm = syntax.Custom(func(p *syntax.Parser, s *ir.State) {
 func destinationForm(list string) ir.Part {
 	return syntax.Custom(func(p *syntax.Parser, s *ir.State) {
 		var payload ir.State
-		if len(s.Def.RegionNames) > 0 && p.Accept("{") {
+		if len(s.Def.RegionNames()) > 0 && p.Accept("{") {
 			payload.Pos = p.Pos()
 			if payload.Def = ir.Lookup(p.Word()); payload.Def == nil || !payload.Def.Has(ir.Elementwise) {
 				p.Fail(diag.Errorf(payload.Pos, "expected an elementwise op, such as arith.addf"))
@@ -137,7 +137,7 @@ func destinationForm(list string) ir.Part {
 		switch p.AttrDict(s); {
 		case payload.Def != nil:
 			addPayload(p.Module(), s, payload)
-		case len(s.Def.RegionNames) > 0:
+		case len(s.Def.RegionNames()) > 0:
 			var args []syntax.Arg
 			p.List("(", ")", func() { args = append(args, p.TypedArg()) })
 			p.Region(s, args...)

@@ -88,7 +88,7 @@ var (
 	}, syntax.Format("$input, $scalar attr-dict : functional-type"), interp.Means(mulScalar))
 )
 
-func init() { example(false, keyExample, "[5, 6, 7, 8]")(RLWEEncrypt) }
+func init() { RLWEEncrypt.Add(example(false, keyExample, "[5, 6, 7, 8]")) }
 
 func verifyCoding(clear, encoded *ir.Type) error {
 	if !IsPlaintext(encoded) || count(encoded) == 0 || clear.IsMemRef() {

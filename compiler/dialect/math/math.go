@@ -75,7 +75,6 @@ var (
 			power, _ := num.BigSigned(in[1], op.Operand(1).Type.Elem().Width()).Float64()
 			return math.Pow(in[0].(float64), power)
 		}),
-		func(def *ir.Def) { def.Verify = checkPowerShape },
 		interp.Example("math.fpowi $(-2.0 : f32), $(-3 : i32) : f32, i32", "-0.125"))
 	Fma = define("fma", "Gives a * b + c, rounded once.", "(a: T float, b: T, c: T) -> (result: T)", arith.SameTypeForm,
 		floats(func(in []interp.Value, _ *ir.Op) float64 {
@@ -102,6 +101,8 @@ var (
 	IsNaN    = classify("isnan", "Whether a float is NaN.", func(x float64, _ num.Format) bool { return math.IsNaN(x) }, "[0, 0, 0, 1]")
 	IsNormal = classify("isnormal", "Whether a float is finite, and neither zero nor subnormal.", isNormal, "[1, 0, 0, 0]")
 )
+
+func init() { FPowI.Verify = checkPowerShape }
 
 func checkPowerShape(op *ir.Op) error {
 	if base, power := op.Operand(0).Type, op.Operand(1).Type; base.WithElem(power.Elem()) != power {

@@ -37,7 +37,7 @@ var roles = map[string]role{
 
 // Access says what an op of this dialect does with an operand.
 func Access(op *ir.Op, operand int) (reads, writes bool) {
-	r := roles[op.Def.Operands[operand].Name]
+	r := roles[op.Def.Operands()[operand].Name]
 	return r.reads, r.writes
 }
 
@@ -80,7 +80,7 @@ func verifyCommon(op *ir.Op) error {
 			return fmt.Errorf("takes buffers of one ciphertext or plaintext, not %s", t)
 		}
 	}
-	for _, attr := range op.Def.OwnAttrs {
+	for _, attr := range op.Def.OwnAttrs() {
 		limits, bounded := bounds[attr.Name]
 		switch value, given := ir.AsInt(op.Attr(attr.Name)); {
 		case !bounded || !given:

@@ -85,7 +85,7 @@ func (c call) write(a *ciphertext) {
 		a.checkRange(c.Op)
 	}
 	c.Machine.Stats.Depth = max(c.Machine.Stats.Depth, a.depth)
-	c.store(c.Op.Def.Operands[1].Name, a)
+	c.store(c.Op.Def.Operands()[1].Name, a)
 }
 
 func (c call) checkDomain(a ciphertext, domain ir.DictAttr) *ciphertext {

@@ -75,7 +75,7 @@ var insertionForm = syntax.Custom(func(p *syntax.Parser, s *ir.State) {
 	p.Expect(":")
 	p.TypesOf(source)
 	p.Expect("into")
-	if p.TypesOf(dest); len(s.Def.Results) > 0 {
+	if p.TypesOf(dest); len(s.Def.Results()) > 0 {
 		s.Results = []*ir.Type{dest.Type}
 	}
 }, func(p *syntax.Printer, op *ir.Op) {

@@ -102,14 +102,14 @@ func (n Node) shape(i int) []int {
 
 func (n Node) ranked(i, rank int) []int {
 	shape := n.shape(i)
-	n.need(len(shape) == rank, "needs '%s' to have rank %d, but it has shape %v", n.Op.Def.Operands[i].Name, rank, shape)
+	n.need(len(shape) == rank, "needs '%s' to have rank %d, but it has shape %v", n.Op.Def.Operands()[i].Name, rank, shape)
 	return shape
 }
 
 // operand finds a parameter among the operands.
 func (n Node) operand(name string) (i int, present bool) {
 	at := slices.Index(parameters.Of(n.Op.Def), name)
-	i = len(n.Op.Def.Operands) - 1 + at
+	i = len(n.Op.Def.Operands()) - 1 + at
 	return i, at >= 0 && i < n.Op.NumOperands()
 }
 

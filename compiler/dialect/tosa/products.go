@@ -24,7 +24,7 @@ func centred[T int64 | float64](elements []T, zero int64) []T {
 func start[T int64 | float64](n Node, out *num.Tensor, elements func(*num.Tensor) []T) products[T] {
 	points := parameters.Of(n.Op.Def)
 	p := products[T]{n, centred(elements(n.Values[0]), n.ZeroPoint(points[0])), centred(elements(n.Values[1]), n.ZeroPoint(points[1])), elements(out), out}
-	if n.Op.Def.Operands[2].Name == "bias" {
+	if n.Op.Def.Operands()[2].Name == "bias" {
 		for i, bias := 0, elements(n.Values[2]); i < len(p.sums); i++ {
 			p.sums[i] = bias[i%len(bias)]
 		}

@@ -94,7 +94,7 @@ func writeExample(name, short, want string) (string, string) {
 }
 
 func form() ir.Part {
-	return func(def *ir.Def) { def.Add(syntax.Custom(parseOp, printOp), syntax.Settle(settleEnums)) }
+	return ir.Parts(syntax.Custom(parseOp, printOp), syntax.Settle(settleEnums))
 }
 
 // The constants. They are not folded, so that a cleaned-up model is still TOSA.

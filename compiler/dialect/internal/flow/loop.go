@@ -117,9 +117,7 @@ func SimplifyLoop(rangeOf func(*ir.Op) (Range, bool)) ir.Part {
 		first := arith.Number(r.Builder, loop.Body().Args[0].Type, trips.Lower)
 		return r.Replace(loop, r.Splice(loop.Body(), append([]*ir.Value{first}, Inits(loop)...))...)
 	}
-	return func(def *ir.Def) {
-		def.Add(rewrite.Simplify("short-loop", short), rewrite.Simplify("idle-carried-value", dropIdleCarried))
-	}
+	return ir.Parts(rewrite.Simplify("short-loop", short), rewrite.Simplify("idle-carried-value", dropIdleCarried))
 }
 
 // dropIdleCarried removes the carried values that never change, and those that nothing reads.
