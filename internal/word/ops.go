@@ -109,25 +109,26 @@ func (g *Graph) Select(condition, a, b Word) Word {
 	if sum, ok := g.addedIf(c, a.Node, b.Node); ok {
 		return Word{sum, a.Width}
 	}
-	if sum, ok := g.addedIf(g.not(c), b.Node, a.Node); ok {
-		return Word{sum, a.Width}
-	}
 	return Word{g.choose(c, a.Node, b.Node), a.Width}
 }
 
-// addedIf writes "x + y if the condition holds, else x" as x plus a masked y, so that a run of such
-// steps is one sum. It does not if the condition needs the sum anyway.
-func (g *Graph) addedIf(condition, sum, x ID) (ID, bool) {
+// addedIf writes a choice between x + y and x as x plus a masked y, so that a run of such steps is
+// one sum. It does not if the condition needs the sum anyway.
+func (g *Graph) addedIf(condition, yes, no ID) (ID, bool) {
+	sum, x := max(yes, no), min(yes, no)
 	n := g.Nodes[sum]
 	i := slices.Index(n.Operands(), x)
 	if n.Op != Add || i < 0 || g.mayRead(condition, sum) {
 		return 0, false
 	}
-	y, zero := n.Args[1-i], g.constant(0)
+	y, factor := n.Args[1-i], int64(1)
 	if scaled := g.Nodes[y]; scaled.Op == Scale {
-		return g.add(x, g.scale(g.mux(condition, scaled.Args[0], zero), scaled.K)), true
+		y, factor = scaled.Args[0], scaled.K
 	}
-	return g.add(x, g.mux(condition, y, zero)), true
+	if sum == no {
+		condition = g.not(condition)
+	}
+	return g.add(x, g.scale(g.mux(condition, y, g.constant(0)), factor)), true
 }
 
 // mayRead reports whether a node depends on another, or is too far from it to tell.
