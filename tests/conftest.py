@@ -7,6 +7,7 @@ import pytest
 from jupyter_client import KernelManager
 
 ROOT = Path(__file__).resolve().parent.parent
+PATIENCE = 600  # seconds; only a hang takes this long
 
 
 def pytest_addoption(parser):
@@ -24,6 +25,7 @@ def fhelab(tmp_path_factory):
         for name in ("DATA", "CONFIG", "RUNTIME"):
             patch.setenv(f"JUPYTER_{name}_DIR", str(folder / name.lower()))
         patch.setenv("JUPYTER_PREFER_ENV_PATH", "0")
+        patch.setenv("FHELAB_GO_GRACE", "1h")  # an interrupt keeps Go's variables, however slow the machine
         subprocess.run([binary, "install"], check=True)
         yield binary
 
@@ -42,7 +44,7 @@ def kernel(request, tmp_path, monkeypatch):
     manager.start_kernel()
     client = manager.client()
     client.start_channels()
-    client.wait_for_ready(60)
+    client.wait_for_ready(PATIENCE)
     yield manager, client
     client.stop_channels()
     manager.shutdown_kernel()

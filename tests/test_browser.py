@@ -12,11 +12,11 @@ from pathlib import Path
 
 import nbformat
 import pytest
+from conftest import PATIENCE
 from playwright.sync_api import expect, sync_playwright
 
-SECONDS = 120
 NOTEBOOK = "jupyterapp.shell.currentWidget"
-expect.set_options(timeout=SECONDS * 1000)
+expect.set_options(timeout=PATIENCE * 1000)
 
 
 @pytest.fixture
@@ -27,7 +27,7 @@ def page():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
         page = browser.new_page(viewport={"width": 1360, "height": 1000})
-        page.set_default_timeout(SECONDS * 1000)
+        page.set_default_timeout(PATIENCE * 1000)
         yield page
         browser.close()
 
@@ -55,6 +55,7 @@ def lab_url(fhelab, tmp_path):
     settings = tmp_path / ".jupyter/lab/user-settings/@jupyterlab"
     for name, values in {
         "notebook-extension/tracker": {"windowingMode": "none"},  # keeps every cell in the page
+        "completer-extension/manager": {"providerTimeout": PATIENCE * 1000},
         "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
     }.items():
         (settings / name).parent.mkdir(parents=True)
@@ -64,7 +65,7 @@ def lab_url(fhelab, tmp_path):
     log = tmp_path / "lab.log"
     with log.open("w") as out, subprocess.Popen(command, cwd=tmp_path, env=environment, stdout=out, stderr=out) as lab:
         try:
-            deadline = time.monotonic() + SECONDS
+            deadline = time.monotonic() + PATIENCE
             while not (address := re.search(r"(http://127\.0\.0\.1:[1-9]\d*/\S*)\?token=", log.read_text())):
                 assert lab.poll() is None and time.monotonic() < deadline, log.read_text()
                 time.sleep(0.2)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import psutil
 import pytest
+from conftest import PATIENCE
 
-TIMEOUT = 300
 CASES = Path(__file__).resolve().parent.parent / "internal/cases/testdata"
 PROGRAM = """func.func @kept(%x: i16 {secret.secret}) -> i16 {
   %0 = arith.muli %x, %x : i16
@@ -31,7 +31,7 @@ def run(client, code, hook=lambda text: None):
             texts.append(text)
             hook(text)
 
-    return client.execute_interactive(code, timeout=TIMEOUT, output_hook=hear)["content"], "\n".join(texts)
+    return client.execute_interactive(code, timeout=PATIENCE, output_hook=hear)["content"], "\n".join(texts)
 
 
 def ok(client, code):
@@ -67,7 +67,7 @@ def test_an_interrupt_keeps_go_variables(kernel, stuck):
     [
         ("func deeper(n int) int { return deeper(n+1) + 1 }\ndeeper(0)", "gone"),
         ('go func() { panic("boom") }()\ntime.Sleep(time.Hour)', "gone"),
-        ("huge := make([]byte, 1<<44)\nlen(huge)", "gone"),
+        ("huge := make([]byte, 1<<47)\nlen(huge)", "gone"),
         ("os.Exit(3)", "os.Exit"),
     ],
 )
@@ -82,10 +82,10 @@ def test_a_go_crash_ends_at_most_the_worker(kernel, fault, said):
 
 
 def test_a_flood_of_prints_arrives_whole_in_few_messages(kernel):
-    messages = []
+    messages, start = [], time.monotonic()
     run(kernel[1], "%%go\nfor i := range 20000 { fmt.Println(i) }", messages.append)
     assert "".join(messages).split() == [str(i) for i in range(20000)]
-    assert len(messages) < 1000
+    assert len(messages) < 10 + 100 * (time.monotonic() - start)  # Jupyter drops them above 1000 a second
 
 
 def loop(trips, body="%n = arith.addi %a, %x : tensor<4xi16>"):
@@ -116,8 +116,8 @@ PHASES = {
     "clear run": (lambda: loop(10**15), "", "%eval", "running on plain"),
     "keys": (
         lambda: (CASES / "loops/newton_20.mlir").read_text(),
-        "%args [[1, 1, 1, 1, 1, 1, 1, 1]]\n--mlir-to-ckks=level-budget=6",
-        "%eval --on lattigo",
+        "%args [[1, 1, 1, 1, 1, 1, 1, 1]]",
+        "--mlir-to-ckks=level-budget=6\n%eval --on lattigo\n%goto 0\n" * 1000,
         "making",
     ),
     "encrypted run": (
@@ -149,7 +149,7 @@ def endless_child(tmp_path, monkeypatch):
 
 def wait_until_ended(pid):
     """A killed process that is not the kernel's own child may outlive the reply by a moment."""
-    deadline = time.monotonic() + TIMEOUT
+    deadline = time.monotonic() + PATIENCE
     with contextlib.suppress(psutil.NoSuchProcess):
         while psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
             assert time.monotonic() < deadline, f"process {pid} was left running"
@@ -180,8 +180,8 @@ def test_ten_thousand_cells_leave_memory_flat(kernel):
             "execute_request", {"code": cells[count % 4], "silent": False}, metadata={"cellId": str(count)}
         )
         client.shell_channel.send(request)
-        assert client.get_shell_msg(timeout=TIMEOUT)["content"]["status"] == "ok"
-        while client.get_iopub_msg(timeout=TIMEOUT)["content"].get("execution_state") != "idle":
+        assert client.get_shell_msg(timeout=PATIENCE)["content"]["status"] == "ok"
+        while client.get_iopub_msg(timeout=PATIENCE)["content"].get("execution_state") != "idle":
             pass
         if count % 2500 == 2499:
             megabytes.append(psutil.Process(manager.provisioner.pid).memory_info().rss / 1e6)

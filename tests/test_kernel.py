@@ -7,12 +7,16 @@ import sys
 
 import jupyter_kernel_test
 import pytest
+from conftest import PATIENCE
 
-TIMEOUT = 60
 PROGRAM = """func.func @square(%x: i16 {secret.secret}) -> i16 {
   %0 = arith.muli %x, %x : i16
   return %0 : i16
 }"""
+
+# The suite waits 15 s for a reply, and takes that figure both from its module and from default arguments.
+jupyter_kernel_test.TIMEOUT = PATIENCE
+jupyter_kernel_test.KernelTests.execute_helper.__defaults__ = (PATIENCE, False, True, True)
 
 
 class TestConformance(jupyter_kernel_test.KernelTests):
@@ -41,7 +45,7 @@ class TestWelcome(jupyter_kernel_test.IopubWelcomeTests):
 
 
 def run(client, code, hook=lambda message: None):
-    return client.execute_interactive(code, timeout=TIMEOUT, output_hook=hook)["content"]
+    return client.execute_interactive(code, timeout=PATIENCE, output_hook=hook)["content"]
 
 
 @pytest.mark.parametrize("kernel", ["tcp", "ipc"], indirect=True)
@@ -49,10 +53,10 @@ def test_restart_forgets(kernel):
     manager, client = kernel
     assert run(client, PROGRAM)["status"] == "ok"
     assert run(client, "%show")["status"] == "ok"
-    history = client.history(hist_access_type="tail", n=1, reply=True, timeout=TIMEOUT)
+    history = client.history(hist_access_type="tail", n=1, reply=True, timeout=PATIENCE)
     assert history["content"]["history"] == [[1, 2, "%show"]]
     manager.restart_kernel()
-    client.wait_for_ready(TIMEOUT)
+    client.wait_for_ready(PATIENCE)
     reply = run(client, "%show")
     assert (reply["status"], reply["execution_count"]) == ("error", 1)
 
@@ -81,7 +85,7 @@ def test_leaves_with_its_launcher():
     with subprocess.Popen([sys.executable, "-c", launcher], stdout=subprocess.PIPE) as process:
         pid = int(process.stdout.readline())
         try:
-            process.communicate(timeout=TIMEOUT)  # the kernel holds the pipe open for as long as it lives
+            process.communicate(timeout=PATIENCE)  # the kernel holds the pipe open for as long as it lives
         except subprocess.TimeoutExpired:
             os.kill(pid, signal.SIGKILL)
             raise

@@ -5,7 +5,7 @@ import sys
 
 import nbformat
 import pytest
-from conftest import ROOT
+from conftest import PATIENCE, ROOT
 from nbclient import NotebookClient
 
 TOUR = "01-tour.ipynb"
@@ -13,7 +13,7 @@ NAMES = sorted({TOUR, *(path.name for path in (ROOT / "notebooks").glob("*.ipynb
 
 
 def run(*command, cwd=None, status=0):
-    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=1200)
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=2 * PATIENCE)
     assert done.returncode == status, done.stdout + done.stderr
     return done.stdout + done.stderr
 
@@ -33,14 +33,16 @@ def test_stored_outputs_hold(fhelab, examples, name):
 @pytest.mark.parametrize("name", NAMES)
 def test_nbclient(examples, name):
     notebook = read(examples / name)
-    NotebookClient(notebook, timeout=1200, resources={"metadata": {"path": examples}}).execute()
+    waits = dict.fromkeys(["timeout", "iopub_timeout", "startup_timeout"], PATIENCE)
+    NotebookClient(notebook, resources={"metadata": {"path": examples}}, **waits).execute()
     nbformat.validate(notebook)
     shown = [output.data for cell in notebook.cells for output in cell.get("outputs", []) if output.get("data")]
     assert shown and all("text/plain" in data for data in shown)
 
 
 def test_what_nbconvert_stores_passes_the_check(fhelab, examples):
-    run(sys.executable, "-m", "nbconvert", "--execute", "--to", "notebook", "--output", "out", TOUR, cwd=examples)
+    options = ["--execute", "--to=notebook", "--output=out", f"--ExecutePreprocessor.iopub_timeout={PATIENCE}"]
+    run(sys.executable, "-m", "nbconvert", *options, TOUR, cwd=examples)
     run(fhelab, "run", "--check", examples / "out.ipynb")
 
 

@@ -14,19 +14,21 @@ import (
 	"fhelab/kernel/internal/cell"
 )
 
-const (
-	// grace is how long interrupted code may take to stop before the worker is ended.
-	grace     = 700 * time.Millisecond
-	stateLost = "Go's variables, functions and types are gone; modules and histories are kept."
-)
+const stateLost = "Go's variables, functions and types are gone; modules and histories are kept."
+
+// grace is how long interrupted code may take to stop before the worker is ended.
+func grace() time.Duration {
+	if chosen, err := time.ParseDuration(os.Getenv("FHELAB_GO_GRACE")); err == nil {
+		return chosen
+	}
+	return 700 * time.Millisecond
+}
 
 // Runner owns the worker, which starts on first use and again after a crash. The zero value is ready.
 // It runs one cell at a time, though a handler may use Call while its cell waits.
 type Runner struct {
 	// Handlers serve Worker.Call, only while Run or Call is in progress. Set them before the first cell.
 	Handlers map[string]Handler
-	// Dir is the directory in which cells run; the kernel's own if empty.
-	Dir string
 
 	mu      sync.Mutex
 	worker  *process
@@ -38,10 +40,7 @@ type Runner struct {
 // Run executes a cell. Errors begin name:line:column, so code should keep a blank line in place of %%go.
 // After an interrupt it returns ctx's error.
 func (r *Runner) Run(ctx context.Context, name, code string, sink cell.Sink) error {
-	dir := r.Dir
-	if dir == "" {
-		dir, _ = os.Getwd()
-	}
+	dir, _ := os.Getwd() // without one, the worker stays where it is
 	return r.Call(ctx, runMethod, cellRequest{Name: name, Code: code, Dir: dir}, nil, sink)
 }
 
@@ -63,7 +62,7 @@ func (r *Runner) Call(ctx context.Context, method string, request, reply any, si
 	defer context.AfterFunc(ctx, func() {
 		select {
 		case <-returned:
-		case <-time.After(grace):
+		case <-time.After(grace()):
 			p.kill()
 		}
 	})()

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"fhelab/kernel/internal/cell"
 )
@@ -83,6 +84,7 @@ func interrupt(t *testing.T, r *Runner, code string) string {
 }
 
 func TestInterruptKeepsState(t *testing.T) {
+	t.Setenv("FHELAB_GO_GRACE", "1h")
 	r := newRunner(t)
 	expect(t, r, "n := 0; c := make(chan int); one := func() int { d := make(chan int, 1); d <- 1; return <-d }; wait := func() { <-c }", "")
 	for _, code := range []string{"for {}", "time.Sleep(time.Hour); n++", "<-c; n++", "wait(); n++", "select {}", `for { fmt.Println("flood") }`} {
@@ -104,7 +106,7 @@ func TestCrashEndsOnlyWorker(t *testing.T) {
 	for code, want := range map[string]string{
 		"func f(n int) int { return f(n+1)+1 }\nf(0)":          "endless recursion",
 		`go func() { panic("boom") }(); time.Sleep(time.Hour)`: "goroutine panicked: boom",
-		"b := make([]byte, 1<<46)":                             "more memory",
+		"b := make([]byte, 1<<47)":                             "more memory",
 		"var m sync.Mutex; m.Unlock()":                         "unlock of unlocked mutex",
 		`log.Default().Fatal("x")`:                             "exit status 1",
 	} {
@@ -120,7 +122,9 @@ func TestCrashEndsOnlyWorker(t *testing.T) {
 func TestOutput(t *testing.T) {
 	r := newRunner(t)
 	expect(t, r, `fmt.Print("a"); os.Stdout.WriteString("b"); fmt.Fprint(os.Stderr, "c"); 4`, "abc<4>")
-	if sink := expect(t, r, `for range 20000 { fmt.Println("é€") }`, strings.Repeat("é€\n", 20000)); sink.messages > 1000 {
+	start := time.Now()
+	sink := expect(t, r, `for range 20000 { fmt.Println("é€") }`, strings.Repeat("é€\n", 20000))
+	if allowed := 10 + 2*int(time.Since(start)/batchInterval); sink.messages > allowed {
 		t.Errorf("%d messages", sink.messages)
 	}
 	t.Setenv("CELL_TEST", "seen")

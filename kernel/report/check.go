@@ -83,21 +83,26 @@ func difference(storedOutputs, freshOutputs []output) string {
 }
 
 func firstDifferentLine(stored, fresh part) (line int, differs bool) {
-	same := func(a, b string) bool { return a == b }
-	switch {
-	case strings.Contains(stored.masked, mask):
-		same = func(a, b string) bool { return unpadded(a) == unpadded(b) }
-	case strings.Contains(fresh.masked, mask):
-		// Streams and errors store no spans, and some tools strip them: the fresh spans serve for both.
-		same = func(a, b string) bool { return fits(unpadded(a), unpadded(b)) }
+	if stored.variesWhole() || fresh.variesWhole() {
+		return 0, false
 	}
+	padded := strings.Contains(stored.masked, mask) || strings.Contains(fresh.masked, mask)
 	a, b := linesOf(stored.masked), linesOf(fresh.masked)
 	for line := range min(len(a), len(b)) {
-		if !same(a[line], b[line]) {
+		if a[line] != b[line] && (!padded || !sameButForMasks(unpadded(a[line]), unpadded(b[line]))) {
 			return line, true
 		}
 	}
 	return min(len(a), len(b)), len(a) != len(b)
+}
+
+// variesWhole reports whether a display could have been any other, such as a verdict for which the time ran out.
+func (p part) variesWhole() bool { return p.kind == kindDisplay && p.masked == mask }
+
+// sameButForMasks lets the spans of one line serve for both if the other has none: streams and errors
+// store no spans, and some tools strip them.
+func sameButForMasks(a, b string) bool {
+	return a == b || !strings.Contains(a, mask) && fits(a, b) || !strings.Contains(b, mask) && fits(b, a)
 }
 
 func unpadded(line string) string {

@@ -211,6 +211,20 @@ func TestCheckPassesOverWhatVariesAndNothingElse(t *testing.T) {
 	}
 }
 
+func TestWhatRanOutOfTimeMatchesAnyVerdict(t *testing.T) {
+	shown := func(text string) []output { return []output{displayOutput(cell.Output{Text: text})} }
+	late, passed, failed := shown(cell.Varies("not checked")), shown("checked"), shown("step 1 is wrong\n  input: 3")
+	slowRow, row := shown("pass\n--a  "+cell.Varies("too slow")+"  tidies"), shown("pass\n--a  no change  tidies")
+	for _, pair := range [][2][]output{{late, passed}, {late, failed}, {slowRow, row}} {
+		if text := difference(pair[0], pair[1]) + difference(pair[1], pair[0]); text != "" {
+			t.Error(text)
+		}
+	}
+	if difference(passed, failed) == "" || difference(slowRow, shown("pass\n--b  no change  tidies")) == "" {
+		t.Error("a real difference is passed over")
+	}
+}
+
 func TestDifferencesOfShape(t *testing.T) {
 	shown := func(text string) output { return output{kind: kindDisplay, text: text} }
 	stream := func(text string) output { return output{kind: "stdout", text: text} }

@@ -63,24 +63,35 @@ func (j *judged) fault() string {
 // briefCheck is how long the check that nobody asked for may take.
 var briefCheck = time.Second
 
-// checkBriefly adds one line on the steps after from. What it says depends on the time, so it is marked as varying.
-func (c *call) checkBriefly(d *render.Doc, h history, from *step) {
-	if c.settings()["check"] == "off" || !slices.ContainsFunc(h.at.chain()[from.number+1:], func(s *step) bool { return !s.idle }) {
-		return
+// showChecked shows the table of the steps after from, under what is in d already, and then a verdict on them.
+func (c *call) showChecked(d *render.Doc, h history, from *step) {
+	steps := h.at.chain()[from.number+1:]
+	if len(steps) > 0 {
+		d.Table(stepTable(steps, nil))
 	}
+	if output := d.Output(); output.Text != "" {
+		c.sink.Show(output)
+	}
+	if c.settings()["check"] != "off" && slices.ContainsFunc(steps, func(s *step) bool { return !s.idle }) {
+		c.sink.Show(c.checkBriefly(h, from).Output())
+	}
+}
+
+// checkBriefly gives an output of its own, since it varies as a whole when the time runs out.
+func (c *call) checkBriefly(h history, from *step) *render.Doc {
 	ctx, cancel := context.WithTimeout(c.ctx, briefCheck)
 	defer cancel()
 	all, err := c.judge(ctx, h, from)
+	d := new(render.Doc)
 	switch failed, unchecked := first(all, check.Failed), first(all, check.Unchecked); {
 	case failed != nil:
-		d.Callout(render.Bad, cell.Varies(failed.fault()))
-	case unchecked != nil:
-		d.Line(render.Warn, "%s", cell.Varies(fmt.Sprintf("step %d (%s) is %s", unchecked.number, unchecked.title, unchecked.Verdict)))
+		return d.Callout(render.Bad, failed.fault())
 	case err != nil:
-		d.Line(render.Faint, "%s", cell.Varies(fmt.Sprintf("not checked from step %d on, which takes over a second: %%check does it", from.number+len(all)+1)))
-	default:
-		d.Line(render.Good, "%s", cell.Varies("checked: the answers are the same as before"))
+		return d.Line(render.Faint, "%s", cell.Varies("not checked, since that takes over a second: %check does it"))
+	case unchecked != nil:
+		return d.Line(render.Warn, "step %d (%s) is %s", unchecked.number, unchecked.title, unchecked.Verdict)
 	}
+	return d.Line(render.Good, "checked: the answers are the same as before")
 }
 
 var _ = define(command{name: "%check", group: "running",

@@ -56,7 +56,7 @@ lab.DefinePass("panics", "", lab.Pattern{Op: "arith.muli", Rewrite: func(op *lab
 	n.do("--wrong", "step 1 (wrong) changes the answer", "first op that differs: %2 = arith.muli %0, %1")
 	n.do("%diff\n%why %2", "2 ops added, 1 removed, 0 changed", "wrong: triple", "cell[1]:5:1")
 	n.fails("--panics", "the pass --panics failed", "cell[2]:6:", "arith.muli has no operand 7")
-	n.fails("%%go\ngo func() { panic(1) }()\ntime.Sleep(time.Minute)", "gone")
+	n.fails("%%go\ngo func() { panic(1) }()\ntime.Sleep(time.Hour)", "gone")
 	n.fails("--wrong --cse", "run the cell that defines it again")
 	n.do("%history", "1 < wrong")
 }

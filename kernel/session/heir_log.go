@@ -66,11 +66,8 @@ func (c *call) showDumped(d *render.Doc, h history, from *step) error {
 	if err != nil {
 		return err
 	}
-	if steps := h.at.chain()[from.number+1:]; len(steps) > 0 {
-		d.Table(stepTable(steps, nil))
-		c.checkBriefly(d, h, from)
-	}
-	return c.show(d.Listing(listing(m, "%show --all")).Shell(c.shell(h, h.at)))
+	c.showChecked(d, h, from)
+	return c.show(new(render.Doc).Listing(listing(m, "%show --all")).Shell(c.shell(h, h.at)))
 }
 
 // loadLog starts a history from the first dump of a log, and makes a step of each later one.

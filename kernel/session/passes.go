@@ -11,6 +11,7 @@ import (
 	"fhelab/compiler/diag"
 	"fhelab/compiler/ir"
 	"fhelab/compiler/pass"
+	"fhelab/kernel/internal/cell"
 	"fhelab/kernel/render"
 )
 
@@ -128,12 +129,8 @@ func (c *call) showSteps(h history, from *step, asDiff bool) error {
 	if err != nil {
 		return err
 	}
+	c.showChecked(new(render.Doc), h, from)
 	d := new(render.Doc)
-	steps := h.at.chain()[from.number+1:]
-	if len(steps) > 0 {
-		d.Table(stepTable(steps, nil))
-		c.checkBriefly(d, h, from)
-	}
 	if asDiff {
 		before, err := c.moduleOf(from)
 		if err != nil {
@@ -226,7 +223,7 @@ var _ = define(command{name: "%passes", group: "passes",
 	}})
 
 // trialTime bounds each pass that %passes tries.
-const trialTime = 2 * time.Second
+var trialTime = 2 * time.Second
 
 func (c *call) effectOf(p *pass.Pass) (render.Toned, error) {
 	h, err := c.history()
@@ -246,11 +243,11 @@ func (c *call) effectOf(p *pass.Pass) (render.Toned, error) {
 	defer cancel()
 	switch made, err := pass.Apply(ctx, m, steps[0], h.inputs()); {
 	case errors.Is(err, context.DeadlineExceeded):
-		return render.Toned{Tone: render.Warn, Text: "too slow to try"}, c.ctx.Err()
+		return render.Toned{Tone: render.Warn, Text: cell.Varies("too slow to try")}, c.ctx.Err()
 	case err != nil:
 		return render.Toned{Tone: render.Faint, Text: "does not apply"}, c.ctx.Err()
 	case made.Idle:
-		return render.Toned{}, nil
+		return render.Toned{Tone: render.Faint, Text: "no change"}, nil
 	}
 	return render.Toned{Tone: render.Good, Text: "would change it"}, nil
 }

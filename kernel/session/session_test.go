@@ -17,7 +17,7 @@ import (
 
 func TestMain(m *testing.M) {
 	ServeIfWorker()
-	briefCheck = time.Minute // so that no outcome depends on the machine's speed
+	briefCheck, trialTime = time.Hour, time.Hour // so that no outcome depends on the machine's speed
 	os.Exit(m.Run())
 }
 

@@ -21,8 +21,13 @@ import (
 
 const (
 	testKey  = "a key for tests"
-	patience = 60 * time.Second // only a hang takes this long
+	patience = 5 * time.Minute // only a hang takes this long
 )
+
+func TestMain(m *testing.M) {
+	handshakeTimeout, shutdownGrace = 2*patience, 2*patience // so that no outcome depends on the machine's speed
+	os.Exit(m.Run())
+}
 
 // script is an executor whose cells are lines of "verb argument".
 type script struct{ proceed chan struct{} }

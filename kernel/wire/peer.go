@@ -11,8 +11,9 @@ import (
 	"github.com/go-zeromq/zmq4/security/null"
 )
 
+var handshakeTimeout = 5 * time.Second
+
 const (
-	handshakeTimeout = 5 * time.Second
 	// A peer is dropped once maxBacklog bytes wait for it and it has taken no message for stallTimeout.
 	maxBacklog   = 8 << 20
 	stallTimeout = 2 * time.Second

@@ -183,7 +183,9 @@ func TestProgressIsNotLeftBehind(t *testing.T) {
 
 func TestStreamsAreBatched(t *testing.T) {
 	const lines = 20000
+	start := time.Now()
 	_, outputs := startKernel(t).connect().run("lines " + strconv.Itoa(lines))
+	allowed := 10 + int(time.Since(start)/batchDelay)
 	var got, want strings.Builder
 	for _, output := range outputs {
 		got.WriteString(output.content["text"].(string))
@@ -191,7 +193,7 @@ func TestStreamsAreBatched(t *testing.T) {
 	for i := range lines {
 		want.WriteString(strconv.Itoa(i) + "\n")
 	}
-	if got.String() != want.String() || len(outputs) > 1000 {
+	if got.String() != want.String() || len(outputs) > allowed {
 		t.Errorf("%d bytes of %d in %d messages", got.Len(), want.Len(), len(outputs))
 	}
 }

@@ -122,8 +122,10 @@ func TestSilentAndStalledClientsDisturbNoOther(t *testing.T) {
 		stalled.send(stalled.shell, "inspect_request", object{"code": string(bytes.Repeat([]byte("x"), 20000)), "cursor_pos": 0})
 	}
 	c := k.connect()
-	reply, outputs := c.run("megabytes 12")
-	same(t, []any{reply["status"], len(outputs)}, `["ok",12]`)
+	for range 12 { // one at a time, so that this client is never behind, however slowly it reads
+		reply, outputs := c.run("megabytes 1")
+		same(t, []any{reply["status"], len(outputs)}, `["ok",1]`)
+	}
 	for {
 		if _, err := stalled.iopub.RecvMsg(); err != nil {
 			if errors.Is(err, os.ErrDeadlineExceeded) {

@@ -15,11 +15,10 @@ import (
 	"fhelab/kernel/internal/cell"
 )
 
-const (
-	// A shutdown waits this long for the running cell to stop, and again for clients to read.
-	shutdownGrace = time.Second
-	maxComplaints = 20
-)
+// A shutdown waits this long for the running cell to stop, and again for clients to read.
+var shutdownGrace = time.Second
+
+const maxComplaints = 20
 
 // Options configure Serve.
 type Options struct {
