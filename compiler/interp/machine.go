@@ -29,6 +29,7 @@ type Machine struct {
 
 	values  []Value
 	plans   map[*ir.Block]*plan
+	places  ir.Table[*ir.Op, int] // in the plan of the op's block
 	state   map[any]any
 	calls   []*Call // by depth of nesting, reused
 	depth   int

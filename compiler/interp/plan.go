@@ -24,16 +24,15 @@ func (m *Machine) planOf(block *ir.Block) *plan {
 		return p
 	}
 	p := &plan{block: block}
-	place := map[*ir.Op]int{}
 	for op := block.First(); op != block.Last(); op = op.Next() {
-		place[op] = len(p.steps)
+		m.places.Set(op, len(p.steps))
 		p.steps = append(p.steps, step{op: op, meaning: m.meaningOf(op)})
 	}
 	if last := block.Last(); last != nil {
 		if !last.Def.Has(ir.Terminator) {
 			panic(unrunnable(last))
 		}
-		place[last] = len(p.steps)
+		m.places.Set(last, len(p.steps))
 	}
 	for i := range p.steps {
 		for _, result := range p.steps[i].op.Results {
@@ -42,7 +41,7 @@ func (m *Machine) planOf(block *ir.Block) *plan {
 			}
 			last := i
 			for use := range result.Uses() {
-				last = max(last, place[use.Op.AncestorIn(block)])
+				last = max(last, m.places.Of(use.Op.AncestorIn(block)))
 			}
 			if last < len(p.steps) {
 				p.steps[last].lastUses = append(p.steps[last].lastUses, result.ID)

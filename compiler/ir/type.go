@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 
 	"fhelab/compiler/num"
 )
@@ -40,6 +41,7 @@ type Type struct {
 	results  []*Type
 	body     *DialectAttr
 	text     string
+	stored   *atomic.Pointer[Type] // worked out when first asked
 }
 
 var interned sync.Map
@@ -50,7 +52,7 @@ func intern(t *Type) *Type {
 	if known, ok := interned.Load(string(w.Bytes)); ok {
 		return known.(*Type)
 	}
-	t.text = string(w.Bytes)
+	t.text, t.stored = string(w.Bytes), new(atomic.Pointer[Type])
 	known, _ := interned.LoadOrStore(t.text, t)
 	return known.(*Type)
 }
@@ -197,11 +199,20 @@ func (t *Type) Results() []*Type { return t.results }
 // Stored is the builtin type whose values stand for t's in the interpreter: i16 for
 // !secret.secret<i16>. It is t itself where there is none.
 func (t *Type) Stored() *Type {
-	if body := t.Elem().body; body != nil {
-		if def := attrDefs["!"+body.Name]; def != nil && def.Stored != nil {
-			if stored := def.Stored(body).Stored(); !t.IsShaped() || !stored.IsShaped() {
-				return t.WithElem(stored)
-			}
+	if t.Elem().body == nil {
+		return t
+	}
+	if t.stored.Load() == nil {
+		t.stored.Store(t.findStored())
+	}
+	return t.stored.Load()
+}
+
+func (t *Type) findStored() *Type {
+	body := t.Elem().body
+	if def := attrDefs["!"+body.Name]; def != nil && def.Stored != nil {
+		if stored := def.Stored(body).Stored(); !t.IsShaped() || !stored.IsShaped() {
+			return t.WithElem(stored)
 		}
 	}
 	return t

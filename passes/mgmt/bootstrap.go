@@ -33,7 +33,7 @@ func levelsPerBootstrap(slots int) int {
 }
 
 func (p *planner) refresh(v *ir.Value) {
-	p.refreshed[v], p.nodes[v].shared = true, true
+	p.refreshed[v], p.nodes.Of(v).shared = true, true
 }
 
 // refreshIfSpent bootstraps a factor that has no level left, before any rotations of it.
@@ -51,7 +51,7 @@ func (p *planner) refreshIfSpent(v *ir.Value) {
 	}
 	p.refresh(root)
 	for ; v != root; v = p.action(v.Op()).A {
-		p.nodes[v].form = form{}
+		p.nodes.Of(v).form = form{}
 	}
 }
 
@@ -151,7 +151,7 @@ func (p *planner) cut(block *ir.Block) {
 	}
 }
 
-func (p *planner) layer(v *ir.Value) int { return p.nodes[v].rank.depth() }
+func (p *planner) layer(v *ir.Value) int { return p.nodes.Of(v).rank.depth() }
 
 // reach is the deepest layer that reads v.
 func (p *planner) reach(v *ir.Value) (deepest int) {

@@ -27,7 +27,7 @@ type conversion struct {
 
 // height is the highest level that the plan reads.
 func (p *planner) height() (top int) {
-	for _, n := range p.nodes {
+	for n := range p.nodes.Entries() {
 		top = max(top, n.level, n.needed)
 	}
 	return top
@@ -49,7 +49,7 @@ func (p *planner) emit(top int) {
 		d.Op.SetOperand(d.Index, e.supply(d, offered[i]))
 	}
 	fn.UpdateArgAttrs(p.function, func(i int, attrs ir.DictAttr) ir.DictAttr {
-		if n := p.nodes[p.function.Body().Args[i]]; n != nil {
+		if n := p.nodes.Of(p.function.Body().Args[i]); n != nil {
 			return attrs.With(mgmt.AttrName, mgmt.NewState(n.level, 2, 0))
 		}
 		return attrs
@@ -70,17 +70,18 @@ func (e *emitter) apply(def *ir.Def, v *ir.Value, dropped int) *ir.Value {
 		case def == mgmt.Bootstrap:
 			op.SetAttr(mgmt.AttrName, mgmt.NewState(e.top, 2, 0))
 		}
-		e.made[key], e.nodes[op.Result()] = op.Result(), &node{}
+		e.made[key] = op.Result()
+		e.nodes.Set(op.Result(), &node{})
 	}
 	return e.made[key]
 }
 
 func (e *emitter) supply(d demand, offered form) *ir.Value {
 	v := d.Value()
-	n, due, at := e.nodes[v], false, d.level
+	n, due, at := e.nodes.Of(v), false, d.level
 	if n == nil {
 		v = ir.Before(d.Op).Op(mgmt.Init, []*ir.Value{v}, []*ir.Type{v.Type}, ir.Named(mgmt.AttrName, mgmt.NewState(at, 2, 0))).Result()
-		e.nodes[v] = &node{}
+		e.nodes.Set(v, &node{})
 	} else {
 		refreshed := e.refreshed[v]
 		due, at = n.rank.due(), n.level
@@ -107,7 +108,7 @@ func (e *emitter) supply(d demand, offered form) *ir.Value {
 	if d.due && !due && (e.scheme == lwe.CKKS || d.level < e.top) {
 		e.adjusted++
 		v = ir.Before(d.Op.AncestorIn(v.Block())).From(d.Op).Op(mgmt.AdjustScale, []*ir.Value{v}, []*ir.Type{v.Type}, ir.Named("id", ir.Int(e.adjusted))).Result()
-		e.nodes[v] = &node{}
+		e.nodes.Set(v, &node{})
 	}
 	return v
 }

@@ -48,7 +48,7 @@ type planner struct {
 	enforce   bool // a product that would pass the budget gets a bootstrap
 	refreshed map[*ir.Value]bool
 
-	nodes    map[*ir.Value]*node
+	nodes    ir.Table[*ir.Value, *node]
 	spenders []spender
 	deepest  *ir.Value
 }
@@ -61,11 +61,11 @@ type spender struct {
 	growing []int // which carried values
 }
 
-func (p *planner) isSecret(v *ir.Value) bool { return p.nodes[v] != nil }
+func (p *planner) isSecret(v *ir.Value) bool { return p.nodes.Of(v) != nil }
 
 // offered is the form in which a value's users find it.
 func (p *planner) offered(v *ir.Value) form {
-	switch n := p.nodes[v]; {
+	switch n := p.nodes.Of(v); {
 	case n == nil || p.refreshed[v]:
 		return form{}
 	case n.shared:
@@ -76,20 +76,20 @@ func (p *planner) offered(v *ir.Value) form {
 }
 
 func (p *planner) define(v *ir.Value, f form) {
-	n := p.nodes[v]
+	n := p.nodes.Of(v)
 	if n == nil {
 		use := v.OnlyUse()
 		n = &node{shared: p.options.AfterMul || p.refreshed[v] || use == nil || use.Op.Block() != v.Block()}
-		p.nodes[v] = n
+		p.nodes.Set(v, n)
 	}
-	if n.form = f; p.deepest == nil || f.rank > p.nodes[p.deepest].rank {
+	if n.form = f; p.deepest == nil || f.rank > p.nodes.Of(p.deepest).rank {
 		p.deepest = v
 	}
 }
 
 // survey runs the forward walk from scratch, and gives the function's depth.
 func (p *planner) survey() int {
-	p.nodes, p.spenders, p.deepest = map[*ir.Value]*node{}, nil, nil
+	p.nodes, p.spenders, p.deepest = ir.Table[*ir.Value, *node]{}, nil, nil
 	for i, t := range fn.Type(p.function).Inputs() {
 		if secret.Is(t) {
 			p.define(p.function.Body().Args[i], form{})
@@ -99,7 +99,7 @@ func (p *planner) survey() int {
 	if p.deepest == nil {
 		return 0
 	}
-	return p.nodes[p.deepest].rank.depth()
+	return p.nodes.Of(p.deepest).rank.depth()
 }
 
 func (p *planner) action(op *ir.Op) level.Action {
@@ -141,7 +141,7 @@ func (p *planner) forward(block *ir.Block) {
 
 // join gives v the least form that all its choices can take, and reports a change.
 func (p *planner) join(v *ir.Value, from []bare.Place) bool {
-	old, joined, found := p.nodes[v], form{}, false
+	old, joined, found := p.nodes.Of(v), form{}, false
 	if old != nil {
 		joined = old.form
 	}
@@ -167,9 +167,9 @@ func (p *planner) forwardLoop(l loops.Loop) {
 	for trip, changed := 0, true; changed; trip++ {
 		for i, arg := range l.Carried() {
 			if trip == 2*count+2 && p.isSecret(arg) {
-				halfway[i] = p.nodes[arg].rank.depth()
-			} else if trip == 3*count+2 && p.isSecret(arg) && p.nodes[arg].rank.depth() > halfway[i] {
-				s.growing, s.perTrip = append(s.growing, i), max(s.perTrip, (p.nodes[arg].rank.depth()-halfway[i]+count-1)/count)
+				halfway[i] = p.nodes.Of(arg).rank.depth()
+			} else if trip == 3*count+2 && p.isSecret(arg) && p.nodes.Of(arg).rank.depth() > halfway[i] {
+				s.growing, s.perTrip = append(s.growing, i), max(s.perTrip, (p.nodes.Of(arg).rank.depth()-halfway[i]+count-1)/count)
 			}
 		}
 		if s.growing != nil {
@@ -189,7 +189,7 @@ func (p *planner) forwardLoop(l loops.Loop) {
 			}
 			p.define(l.Results[i], form{rank: rank(2 * min(s.entry+s.perTrip*int(min(span.Trips, unbounded)), unbounded))})
 		} else if p.isSecret(arg) {
-			p.define(l.Results[i], p.nodes[arg].form)
+			p.define(l.Results[i], p.nodes.Of(arg).form)
 		}
 	}
 	if s.growing != nil && len(p.spenders) == inner {
@@ -236,7 +236,7 @@ func (p *planner) demands(op *ir.Op) (list []demand) {
 		return list
 	}
 	for i, result := range op.Results {
-		n := p.nodes[result]
+		n := p.nodes.Of(result)
 		if n == nil {
 			continue
 		}
@@ -258,7 +258,7 @@ func (p *planner) demands(op *ir.Op) (list []demand) {
 }
 
 func (p *planner) need(d demand) {
-	if n := p.nodes[d.Value()]; n != nil {
+	if n := p.nodes.Of(d.Value()); n != nil {
 		if p.offered(d.Value()).rank.due() && !d.due {
 			d.level++
 		}
@@ -268,7 +268,7 @@ func (p *planner) need(d demand) {
 
 // settle fixes a value's level once all its users have been seen.
 func (p *planner) settle(v *ir.Value) {
-	n := p.nodes[v]
+	n := p.nodes.Of(v)
 	if n == nil {
 		return
 	}
@@ -308,7 +308,7 @@ func (p *planner) backward(block *ir.Block) {
 // agree gives each carried value one level at the entry, the yield and the exit, and reports a change.
 func (p *planner) agree(l loops.Loop) (changed bool) {
 	for i, arg := range l.Carried() {
-		if carried, result := p.nodes[arg], p.nodes[l.Results[i]]; carried != nil {
+		if carried, result := p.nodes.Of(arg), p.nodes.Of(l.Results[i]); carried != nil {
 			changed = changed || carried.level > result.level
 			carried.level = max(carried.level, result.level)
 			result.level = carried.level

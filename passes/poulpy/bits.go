@@ -110,7 +110,7 @@ func (l *lowering) chooseParams() error {
 type account struct {
 	*lowering
 	logDelta int
-	spent    map[*ir.Value]int
+	spent    ir.Table[*ir.Value, int]
 	// budget is what a fresh ciphertext needs, because of the op deepest.
 	budget  int
 	deepest *ir.Op
@@ -122,7 +122,7 @@ type account struct {
 }
 
 func (l *lowering) account(logDelta int) *account {
-	a := &account{lowering: l, logDelta: logDelta, spent: map[*ir.Value]int{}, deepest: l.functions[0], inputBudget: budgetFor(1)}
+	a := &account{lowering: l, logDelta: logDelta, deepest: l.functions[0], inputBudget: budgetFor(1)}
 	for _, f := range l.functions {
 		for _, arg := range f.Body().Args {
 			if isCiphertext(arg) {
@@ -174,10 +174,10 @@ func (a *account) block(block *ir.Block) {
 			}
 			spent := 0
 			for _, v := range inputs {
-				spent = max(spent, a.spent[v])
+				spent = max(spent, a.spent.Of(v))
 			}
-			a.spent[result] = spent + a.cost(op, spent)
-			a.need(op, a.spent[result]+budgetFor(a.size(result)))
+			a.spent.Set(result, spent+a.cost(op, spent))
+			a.need(op, a.spent.Of(result)+budgetFor(a.size(result)))
 		}
 	}
 }
@@ -211,12 +211,12 @@ func (a *account) loop(loop loops.Loop) {
 	carry := func(from []*ir.Value) (grew bool) {
 		spent := make([]int, len(from))
 		for i, v := range from {
-			spent[i] = a.spent[v]
+			spent[i] = a.spent.Of(v)
 		}
 		for i, result := range loop.Results {
-			grew = grew || spent[i] > a.spent[result]
-			a.spent[result] = max(a.spent[result], spent[i])
-			a.spent[loop.Carried()[i]] = a.spent[result]
+			grew = grew || spent[i] > a.spent.Of(result)
+			a.spent.Set(result, max(a.spent.Of(result), spent[i]))
+			a.spent.Set(loop.Carried()[i], a.spent.Of(result))
 		}
 		return grew
 	}

@@ -17,9 +17,9 @@ type bufferizer struct {
 	*lowering
 	function *ir.Op
 	context  map[*ir.Type]*ir.Value
-	buffers  map[*ir.Value]*ir.Value
+	buffers  ir.Table[*ir.Value, *ir.Value]
 	// lastUse is the op, in a value's own block, that reads it last or holds the op that does.
-	lastUse map[*ir.Value]*ir.Op
+	lastUse ir.Table[*ir.Value, *ir.Op]
 	free    []*ir.Value
 	// carried holds the buffers that the loops being lowered keep from trip to trip.
 	carried map[*ir.Value]bool
@@ -29,8 +29,8 @@ type bufferizer struct {
 }
 
 func (l *lowering) bufferize(f *ir.Op) {
-	z := &bufferizer{lowering: l, function: f, context: map[*ir.Type]*ir.Value{}, buffers: map[*ir.Value]*ir.Value{},
-		lastUse: map[*ir.Value]*ir.Op{}, carried: map[*ir.Value]bool{}, encoded: map[encoding]*ir.Value{}}
+	z := &bufferizer{lowering: l, function: f, context: map[*ir.Type]*ir.Value{},
+		carried: map[*ir.Value]bool{}, encoded: map[encoding]*ir.Value{}}
 	for op := range f.Walk() {
 		if op.Def == arith.Select && isCiphertext(op.Result()) {
 			op.Replace(selectToBranch(op))
@@ -39,18 +39,18 @@ func (l *lowering) bufferize(f *ir.Op) {
 	for op := range f.Walk() {
 		for _, v := range op.Operands() {
 			if isCiphertext(v) {
-				z.lastUse[v] = op.AncestorIn(v.Block())
+				z.lastUse.Set(v, op.AncestorIn(v.Block()))
 			}
 		}
 	}
 	args := slices.Clone(f.Body().Args)
 	for _, arg := range args {
-		z.buffers[arg] = arg
+		z.buffers.Set(arg, arg)
 	}
 	z.block(f.Body())
 	for i, v := range f.Body().Last().Operands() {
 		if isCiphertext(v) {
-			f.Body().Last().SetOperand(i, z.buffers[v])
+			f.Body().Last().SetOperand(i, z.buffers.Of(v))
 		}
 	}
 	z.eraseOld()
@@ -115,14 +115,14 @@ func (z *bufferizer) take(at *ir.Op) *ir.Value {
 
 // mayOverwrite reports whether nothing reads a value after op. The caller's arguments are never written.
 func (z *bufferizer) mayOverwrite(op *ir.Op, v *ir.Value) bool {
-	return z.lastUse[v] == op && z.buffers[v].Op() != nil
+	return z.lastUse.Of(v) == op && z.buffers.Of(v).Op() != nil
 }
 
 func (z *bufferizer) block(block *ir.Block) {
 	dying := map[*ir.Op][]*ir.Value{}
 	note := func(values []*ir.Value) {
 		for _, v := range values {
-			if last := z.lastUse[v]; last != nil {
+			if last := z.lastUse.Of(v); last != nil {
 				dying[last] = append(dying[last], v)
 			}
 		}
@@ -143,8 +143,8 @@ func (z *bufferizer) block(block *ir.Block) {
 			z.call(op)
 		}
 		for _, v := range dying[op] {
-			if !slices.ContainsFunc(op.Results, func(result *ir.Value) bool { return z.buffers[result] == z.buffers[v] }) {
-				z.release(z.buffers[v])
+			if !slices.ContainsFunc(op.Results, func(result *ir.Value) bool { return z.buffers.Of(result) == z.buffers.Of(v) }) {
+				z.release(z.buffers.Of(v))
 			}
 		}
 	}
@@ -165,18 +165,18 @@ func (z *bufferizer) yield(region *ir.Block) {
 		if !isCiphertext(v) {
 			continue
 		}
-		from[i] = z.buffers[v]
-		if z.lastUse[v] == last && !slices.Contains(dead, from[i]) {
+		from[i] = z.buffers.Of(v)
+		if z.lastUse.Of(v) == last && !slices.Contains(dead, from[i]) {
 			dead = append(dead, from[i])
 		}
-		if slices.ContainsFunc(results[:i], func(result *ir.Value) bool { return z.buffers[result] == from[i] }) {
+		if slices.ContainsFunc(results[:i], func(result *ir.Value) bool { return z.buffers.Of(result) == from[i] }) {
 			from[i] = z.copy(last, z.take(last), from[i])
 			dead = append(dead, from[i])
 		}
 	}
 	for i, buffer := range from {
-		if buffer != nil && buffer != z.buffers[results[i]] {
-			z.copy(last, z.buffers[results[i]], buffer)
+		if buffer != nil && buffer != z.buffers.Of(results[i]) {
+			z.copy(last, z.buffers.Of(results[i]), buffer)
 		}
 	}
 	for _, buffer := range dead {
@@ -187,7 +187,7 @@ func (z *bufferizer) yield(region *ir.Block) {
 func (z *bufferizer) branch(op *ir.Op) {
 	for _, result := range op.Results {
 		if isCiphertext(result) {
-			z.buffers[result] = z.take(op)
+			z.buffers.Set(result, z.take(op))
 		}
 	}
 	for _, region := range op.Regions {
@@ -204,11 +204,12 @@ func (z *bufferizer) loop(loop loops.Loop) {
 		if !isCiphertext(initial) {
 			continue
 		}
-		buffer := z.buffers[initial]
+		buffer := z.buffers.Of(initial)
 		if !z.mayOverwrite(loop.Op, initial) || initial.OnlyUse() == nil {
 			buffer = z.copy(loop.Op, z.take(loop.Op), buffer)
 		}
-		z.buffers[loop.Results[i]], z.buffers[loop.Carried()[i]] = buffer, buffer
+		z.buffers.Set(loop.Results[i], buffer)
+		z.buffers.Set(loop.Carried()[i], buffer)
 		if !z.carried[buffer] {
 			z.carried[buffer], pinned = true, append(pinned, buffer)
 		}

@@ -48,12 +48,12 @@ func (z *bufferizer) call(op *ir.Op) {
 	b, kind, a := ir.Before(op), lwe.KindOf(op), op.Operand(0)
 	// write works in place if it may. The library's calls cannot also read their destination as another operand.
 	write := func(form [2]*ir.Def, rest []*ir.Value, attrs ...ir.NamedAttr) *ir.Op {
-		if form[1] != nil && z.mayOverwrite(op, a) && !slices.Contains(rest, z.buffers[a]) {
-			z.buffers[op.Result()] = z.buffers[a]
-			return z.emit(b, form[1], append([]*ir.Value{z.buffers[a]}, rest...), attrs...)
+		if form[1] != nil && z.mayOverwrite(op, a) && !slices.Contains(rest, z.buffers.Of(a)) {
+			z.buffers.Set(op.Result(), z.buffers.Of(a))
+			return z.emit(b, form[1], append([]*ir.Value{z.buffers.Of(a)}, rest...), attrs...)
 		}
-		z.buffers[op.Result()] = z.take(op)
-		return z.emit(b, form[0], append([]*ir.Value{z.buffers[op.Result()], z.buffers[a]}, rest...), attrs...)
+		z.buffers.Set(op.Result(), z.take(op))
+		return z.emit(b, form[0], append([]*ir.Value{z.buffers.Of(op.Result()), z.buffers.Of(a)}, rest...), attrs...)
 	}
 	var made *ir.Op
 	switch shift, isStatic := z.staticShift(op); {
@@ -62,14 +62,14 @@ func (z *bufferizer) call(op *ir.Op) {
 		attrs := append(z.coding(z.vectorBits(diagonals.Shape()[1]), largest(diagonals.Floats())), op.Attrs...)
 		made = write([2]*ir.Def{op.Def}, nil, attrs...)
 	case kind == lwe.Trivial:
-		z.buffers[op.Result()] = z.take(op)
-		made = z.emit(b, poulpy.TrivialEncrypt, []*ir.Value{z.buffers[op.Result()], z.encode(z.plainOf(a), z.params.LogDelta)}, ir.Named("ctk", ir.Int(z.params.K)))
+		z.buffers.Set(op.Result(), z.take(op))
+		made = z.emit(b, poulpy.TrivialEncrypt, []*ir.Value{z.buffers.Of(op.Result()), z.encode(z.plainOf(a), z.params.LogDelta)}, ir.Named("ctk", ir.Int(z.params.K)))
 	case kind == lwe.Add || kind == lwe.Sub || kind == lwe.Mul:
 		other := op.Operand(1)
 		if kind != lwe.Sub && !z.mayOverwrite(op, a) {
 			a, other = other, a
 		}
-		made = write(forms[kind], []*ir.Value{z.buffers[other]})
+		made = write(forms[kind], []*ir.Value{z.buffers.Of(other)})
 	case kind == lwe.AddPlain || kind == lwe.SubPlain || kind == lwe.MulPlain:
 		var p *plain
 		a, p = z.operands(op)
@@ -78,7 +78,7 @@ func (z *bufferizer) call(op *ir.Op) {
 			logDelta = z.factorBits(p)
 		}
 		if made = write(forms[kind], []*ir.Value{z.encode(p, logDelta)}); kind == lwe.SubPlain && a != op.Operand(0) {
-			made = z.emit(b, poulpy.NegateAssign, []*ir.Value{z.buffers[op.Result()]})
+			made = z.emit(b, poulpy.NegateAssign, []*ir.Value{z.buffers.Of(op.Result())})
 		}
 	case isStatic:
 		made = write(forms[kind], nil, ir.Named("k", ir.Int(shift)))

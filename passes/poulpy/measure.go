@@ -18,7 +18,7 @@ import (
 // measures are what sample runs of the program show.
 type measures struct {
 	// sizes are the largest absolute values.
-	sizes map[*ir.Value]float64
+	sizes ir.Table[*ir.Value, float64]
 	// shifts are the amounts that each rotation has taken.
 	shifts map[*ir.Op][]int
 	// gains say how large the results' error is, as a share of their size, if each source has an error of 1.
@@ -45,14 +45,14 @@ const (
 )
 
 func (l *lowering) size(v *ir.Value) float64 {
-	if size, ok := l.sizes[v]; ok {
+	if size, ok := l.sizes.Lookup(v); ok {
 		return size
 	}
 	return unseenSize
 }
 
 func (l *lowering) measure() error {
-	l.sizes, l.shifts = map[*ir.Value]float64{}, map[*ir.Op][]int{}
+	l.shifts = map[*ir.Op][]int{}
 	samplers, err := ranges.Samplers(l.module, l.Inputs)
 	for _, sampler := range samplers {
 		if err == nil && slices.Contains(l.functions, sampler.Entry.Func) {
@@ -78,8 +78,8 @@ func (l *lowering) measureFunction(sampler *ranges.Sampler) error {
 		if failure = cmp.Or(failure, exact.err); exact.err != nil {
 			continue
 		}
-		for v, size := range exact.sizes {
-			l.sizes[v] = max(l.sizes[v], size)
+		for seen := range exact.sizes.Entries() {
+			l.sizes.Set(seen.value, max(l.sizes.Of(seen.value), seen.size))
 		}
 		for i, result := range exact.results {
 			sizes[i] = max(sizes[i], sizeOf(result))
@@ -114,23 +114,27 @@ func sizeOf(value interp.Value) float64 {
 	return 0
 }
 
+type sized struct {
+	value *ir.Value
+	size  float64
+}
+
 // A trial is one run of a sample.
 type trial struct {
 	// slots are all those of the encrypted results, and results are the source function's.
 	slots   []float64
 	results []interp.Value
-	sizes   map[*ir.Value]float64
+	sizes   ir.Table[*ir.Value, sized]
 	err     error
 }
 
 // run adds errors from one source, or for errorSources none, and then notes the sizes of the values.
 func (l *lowering) run(sampler *ranges.Sampler, sample int, source errorSource) (t trial) {
 	machine, entry, random := interp.New(diag.Listen(l, diag.Listener{}), l.module), sampler.Entry, rand.New(rand.NewPCG(1, 2))
-	t.sizes = map[*ir.Value]float64{}
 	note := func(values []*ir.Value, held []interp.Value) {
 		for i, v := range values {
 			if source == errorSources && isEncoded(v) {
-				t.sizes[v] = max(t.sizes[v], sizeOf(held[i]))
+				t.sizes.Set(v, sized{v, max(t.sizes.Of(v).size, sizeOf(held[i]))})
 			}
 		}
 	}

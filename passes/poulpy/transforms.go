@@ -158,17 +158,17 @@ func (l *lowering) rebuild(root *ir.Op, s *sum) bool {
 		default:
 			total = b.Value(ckks.Add, t, total, a.value)
 		}
-		l.sizes[total] = ofTerms + ofOthers
+		l.sizes.Set(total, ofTerms+ofOthers)
 	}
 	for _, matrix := range matrices {
 		product := b.Op(poulpy.LinearTransform, []*ir.Value{matrix[0].source}, []*ir.Type{t}, matrixAttrs(matrix)...).Result()
-		l.sizes[product] = ofTerms + ofOthers
+		l.sizes.Set(product, ofTerms+ofOthers)
 		add(addend{product, 1})
 	}
 	for _, a := range s.others {
 		add(a)
 	}
-	l.sizes[total] = l.size(root.Result())
+	l.sizes.Set(total, l.size(root.Result()))
 	total.Op().SetAttr(lwe.DomainAttr, root.Attr(lwe.DomainAttr))
 	root.Replace(total)
 	return true

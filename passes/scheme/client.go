@@ -49,7 +49,7 @@ func (l *lowerer) encrypt(op *ir.Op, s lwe.State) cipher {
 }
 
 func (l *lowerer) decrypt(op *ir.Op) {
-	b, c := ir.Before(op), l.lowered[op.Operand(0)]
+	b, c := ir.Before(op), l.lowered.Of(op.Operand(0))
 	plain := b.Value(lwe.RLWEDecrypt, l.params.Plaintext(c.LogScale), c.Value, l.key(op, lwe.SecretKeyType, c.Level))
 	op.Replace(b.Op(lwe.RLWEDecode, []*ir.Value{plain}, []*ir.Type{op.Result().Type}, coding(plain.Type)...).Result())
 }

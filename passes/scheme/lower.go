@@ -67,7 +67,7 @@ type lowerer struct {
 	params  *lwe.Params
 	facts   *level.Facts
 	ops     map[lwe.Kind]*ir.Def
-	lowered map[*ir.Value]cipher
+	lowered ir.Table[*ir.Value, cipher]
 	encoded map[encoding]*ir.Value
 	types   map[lwe.State]*ir.Type
 	plain   map[int]*ir.Type
@@ -96,7 +96,7 @@ func lower(c *pass.Context, m *ir.Module, name string, isReal bool, o Options) e
 	for _, f := range functions {
 		bare.Open(f, before.IsSecret)
 	}
-	l := &lowerer{Context: c, params: params, facts: level.Analyze(m, params), ops: integerOps, lowered: map[*ir.Value]cipher{},
+	l := &lowerer{Context: c, params: params, facts: level.Analyze(m, params), ops: integerOps,
 		encoded: map[encoding]*ir.Value{}, types: map[lwe.State]*ir.Type{}, plain: map[int]*ir.Type{}, unsigned: map[*ir.Value]bool{}}
 	if isReal {
 		l.ops = realOps
@@ -130,7 +130,8 @@ func (l *lowerer) function(f *ir.Op) error {
 			if l.unsigned[arg] = onlyZeroExtended(arg); l.unsigned[arg] {
 				unsigned, width = append(unsigned, i), width+1
 			}
-			l.lowered[arg], types[arg] = cipher{arg, info.State, width}, l.typeOf(f, info.State)
+			l.lowered.Set(arg, cipher{arg, info.State, width})
+			types[arg] = l.typeOf(f, info.State)
 		}
 	}
 	var stage []ir.NamedAttr
@@ -144,7 +145,7 @@ func (l *lowerer) function(f *ir.Op) error {
 	ret := f.Body().Last()
 	for i, v := range ret.Operands() {
 		if l.facts.IsSecret(v) {
-			ret.SetOperand(i, l.lowered[v].Value)
+			ret.SetOperand(i, l.lowered.Of(v).Value)
 		} else if secret.Is(fn.Type(f).Results()[i]) {
 			ret.SetOperand(i, l.trivial(ir.Before(ret), ret, v, lwe.State{Size: 2, LogScale: l.params.LogScale}).Value)
 		}
@@ -162,6 +163,12 @@ func (l *lowerer) function(f *ir.Op) error {
 	l.old = nil
 	fn.Retype(f)
 	return nil
+}
+
+// replace gives an op's result its lowered form. The op is erased once its function is done.
+func (l *lowerer) replace(op *ir.Op, with cipher) {
+	l.lowered.Set(op.Result(), with)
+	l.old = append(l.old, op)
 }
 
 func widthOf(v *ir.Value) int {
@@ -200,7 +207,7 @@ func (l *lowerer) block(block *ir.Block, types map[*ir.Value]*ir.Type) {
 			l.decrypt(op)
 		case l.client && op.Def == secret.Conceal && !l.facts.IsSecret(op.Operand(0)):
 			info, _ := l.facts.Of(op.Result())
-			l.lowered[op.Result()], l.old = l.encrypt(op, info.State), append(l.old, op)
+			l.replace(op, l.encrypt(op, info.State))
 		case bare.Chooses(op) && !slices.ContainsFunc(bare.Controls(op), l.facts.IsSecret):
 			l.choice(op, types)
 		case slices.ContainsFunc(op.Operands(), l.facts.IsSecret) || givesSecret && len(op.Regions) > 0:
@@ -208,10 +215,10 @@ func (l *lowerer) block(block *ir.Block, types map[*ir.Value]*ir.Type) {
 			if err != nil {
 				panic(err)
 			}
-			l.lowered[op.Result()], l.old = l.compute(op, action), append(l.old, op)
+			l.replace(op, l.compute(op, action))
 		case givesSecret:
 			info, _ := l.facts.Of(op.Result())
-			l.lowered[op.Result()], l.old = l.trivial(ir.Before(op), op, op.Operand(0), info.State), append(l.old, op)
+			l.replace(op, l.trivial(ir.Before(op), op, op.Operand(0), info.State))
 		}
 	}
 }
@@ -227,7 +234,8 @@ func (l *lowerer) choice(op *ir.Op, types map[*ir.Value]*ir.Type) {
 		}
 		if info, ok := l.facts.Of(values[len(values)-1]); ok {
 			for _, v := range values {
-				l.lowered[v], types[v] = cipher{v, info.State, -1}, l.typeOf(op, info.State)
+				l.lowered.Set(v, cipher{v, info.State, -1})
+				types[v] = l.typeOf(op, info.State)
 			}
 		}
 	}
@@ -235,12 +243,12 @@ func (l *lowerer) choice(op *ir.Op, types map[*ir.Value]*ir.Type) {
 		l.block(region, types)
 	}
 	for i, result := range op.Results {
-		want, ok := l.lowered[result]
+		want, ok := l.lowered.Lookup(result)
 		for _, at := range bare.Choices(op, i) {
 			if !ok {
 				break
 			}
-			got, isSecret := l.lowered[at.Value()]
+			got, isSecret := l.lowered.Lookup(at.Value())
 			if !isSecret {
 				got = l.trivial(ir.Before(at.Op), op, at.Value(), want.State)
 			}

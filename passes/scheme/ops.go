@@ -62,7 +62,7 @@ func (l *lowerer) drop(b *ir.Builder, at *ir.Op, c cipher, to int) cipher {
 }
 
 func (l *lowerer) compute(op *ir.Op, action level.Action) cipher {
-	b, a := ir.Before(op), l.lowered[action.A]
+	b, a := ir.Before(op), l.lowered.Of(action.A)
 	info, _ := l.facts.Of(op.Result())
 	if action.Kind == lwe.Other {
 		if !l.needsCheck(op) {
@@ -76,7 +76,7 @@ func (l *lowerer) compute(op *ir.Op, action level.Action) cipher {
 	operands, width, size := []*ir.Value{a.Value}, a.width, a.Size
 	switch action.Kind {
 	case lwe.Add, lwe.Sub, lwe.Mul:
-		other := l.lowered[action.B]
+		other := l.lowered.Of(action.B)
 		if action.Kind != lwe.Mul && a.LogScale != other.LogScale {
 			panic(l.tooEarly(op, fmt.Sprintf("has operands of scales 2^%d and 2^%d", a.LogScale, other.LogScale)))
 		}

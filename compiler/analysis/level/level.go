@@ -31,7 +31,7 @@ type Facts struct {
 	Slots int
 
 	params  *lwe.Params
-	infos   map[*ir.Value]Info
+	infos   ir.Table[*ir.Value, Info]
 	fresh   int // the level of an argument that states none
 	lowest  int
 	guessed bool
@@ -39,13 +39,13 @@ type Facts struct {
 
 // Of describes a value, if it is secret. In a loop that spends levels, it describes the first trip.
 func (f *Facts) Of(v *ir.Value) (Info, bool) {
-	info, ok := f.infos[v]
+	info, ok := f.infos.Lookup(v)
 	return info, ok
 }
 
 // IsSecret reports whether a value is a ciphertext, or will be one.
 func (f *Facts) IsSecret(v *ir.Value) bool {
-	_, ok := f.infos[v]
+	_, ok := f.infos.Lookup(v)
 	return ok
 }
 
@@ -61,7 +61,7 @@ func Analyze(m *ir.Module, params *lwe.Params) *Facts {
 }
 
 func analyze(m *ir.Module, params *lwe.Params, fresh int) *Facts {
-	f := &Facts{Slots: 1, params: params, infos: map[*ir.Value]Info{}, fresh: fresh, lowest: fresh}
+	f := &Facts{Slots: 1, params: params, fresh: fresh, lowest: fresh}
 	for _, function := range fn.All(m) {
 		for i, t := range fn.Type(function).Inputs() {
 			if attrs := fn.ArgAttrs(function, i); lwe.IsCiphertext(t) {
@@ -100,7 +100,8 @@ func (f *Facts) set(v *ir.Value, info Info) {
 	} else {
 		f.Slots = max(f.Slots, 1<<bits.Len(uint(max(Length(v.Type), 1)-1)))
 	}
-	f.infos[v], f.Top = info, max(f.Top, info.Level)
+	f.infos.Set(v, info)
+	f.Top = max(f.Top, info.Level)
 	if info.Level > f.fresh/2 {
 		f.lowest = min(f.lowest, info.Level)
 	}
@@ -109,7 +110,7 @@ func (f *Facts) set(v *ir.Value, info Info) {
 // merge describes what is computed from some values, or is one of them.
 func (f *Facts) merge(values ...*ir.Value) (merged Info, found bool) {
 	for _, v := range values {
-		if info, ok := f.infos[v]; ok && !found {
+		if info, ok := f.infos.Lookup(v); ok && !found {
 			merged, found = info, true
 		} else if ok {
 			merged = Info{lwe.State{Level: min(merged.Level, info.Level), Size: max(merged.Size, info.Size), LogScale: max(merged.LogScale, info.LogScale)},
@@ -175,7 +176,7 @@ func (f *Facts) loop(l loops.Loop) {
 	}
 	span, _ := l.Range()
 	for i, arg := range l.Carried() {
-		first, ok := f.infos[arg]
+		first, ok := f.infos.Lookup(arg)
 		if !ok {
 			continue
 		}
@@ -231,7 +232,7 @@ func (f *Facts) after(op *ir.Op, action Action) Info {
 	info, _ := f.merge(action.A, action.B)
 	switch action.Kind {
 	case lwe.Mul:
-		a, b := f.infos[action.A], f.infos[action.B]
+		a, b := f.infos.Of(action.A), f.infos.Of(action.B)
 		info.Size, info.LogScale = a.Size+b.Size-1, a.LogScale+b.LogScale
 	case lwe.MulPlain:
 		if info.LogScale > 0 {
@@ -259,7 +260,7 @@ func (f *Facts) after(op *ir.Op, action Action) Info {
 
 // Factor gives lwe.Plaintext.Factor for the public operand of an action. It needs parameters.
 func (f *Facts) Factor(op *ir.Op, action Action) int {
-	switch current := f.infos[action.A].LogScale; {
+	switch current := f.infos.Of(action.A).LogScale; {
 	case action.Kind != lwe.MulPlain:
 		return current
 	case action.ByInteger():
@@ -278,7 +279,7 @@ func (f *Facts) Factor(op *ir.Op, action Action) int {
 func (f *Facts) Annotate(m *ir.Module) {
 	made := map[lwe.State]ir.Attr{}
 	attr := func(v *ir.Value) ir.Attr {
-		info, ok := f.infos[v]
+		info, ok := f.infos.Lookup(v)
 		if !ok || lwe.IsCiphertext(v.Type) {
 			return nil
 		}
