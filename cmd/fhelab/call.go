@@ -20,11 +20,12 @@ import (
 // call is one run of a command. The command declares its flags, and then calls parse.
 type call struct {
 	command
-	args           []string
-	flags          *flag.FlagSet
-	stdin          io.Reader
-	stdout, stderr io.Writer
-	notices        []string
+	args            []string
+	flags           *flag.FlagSet
+	stdin           io.Reader
+	stdout, stderr  io.Writer
+	notices         []string
+	catchInterrupts func()
 }
 
 // misuse is an error of the command line.
@@ -109,6 +110,7 @@ func (c *call) write(path, text string) error {
 		_, err := io.WriteString(c.stdout, text)
 		return err
 	}
+	c.catchInterrupts() // so that no temporary file is left
 	return atomicfile.Write(path, []byte(text))
 }
 

@@ -9,9 +9,7 @@ import (
 	"io"
 	"maps"
 	"os"
-	"os/signal"
 	"slices"
-	"syscall"
 
 	_ "fhelab/backends/all"
 	"fhelab/cmd/fhelab/internal/heap"
@@ -27,7 +25,9 @@ type command struct {
 	name, usage, summary string
 	// ownsSignals is for a command that must outlive an interrupt.
 	ownsSignals bool
-	run         func(ctx context.Context, call *call) error
+	// brief is for a command that mostly ends in milliseconds, and catches interrupts only when it must.
+	brief bool
+	run   func(ctx context.Context, call *call) error
 }
 
 var commands = map[string]command{}
@@ -107,12 +107,14 @@ func dispatch(name string, c *call) error {
 			Hint: diag.Suggest(name, slices.Sorted(maps.Keys(commands)), "'fhelab help' lists the commands")}
 	}
 	c.flags = flag.NewFlagSet(name, flag.ContinueOnError)
-	ctx := diag.Listen(context.Background(), c.listener())
-	if !c.ownsSignals {
-		var stop context.CancelFunc
-		ctx, stop = signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-		defer stop()
-		context.AfterFunc(ctx, stop) // a second interrupt ends the process at once
+	listening := diag.Listen(context.Background(), c.listener())
+	if c.ownsSignals {
+		return c.run(listening, c)
+	}
+	ctx, stop := newInterruptible(listening)
+	defer stop()
+	if c.catchInterrupts = ctx.catch; !c.brief {
+		ctx.catch()
 	}
 	return c.run(ctx, c)
 }

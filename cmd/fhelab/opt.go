@@ -16,7 +16,7 @@ import (
 )
 
 var _ = define(command{name: "opt", usage: "[PASS FLAGS] [FILE | -] [-o OUT]",
-	summary: "Run passes on MLIR and print it, as heir-opt does.", run: opt})
+	summary: "Run passes on MLIR and print it, as heir-opt does.", brief: true, run: opt})
 
 type optimizer struct {
 	*call

@@ -12,6 +12,8 @@ type Error struct {
 	Message string
 	Hint    string
 	Cause   Cause
+	// Subject is the op at fault, or nil. This package cannot name its type; see ir.Culprit.
+	Subject any
 }
 
 // Cause tells apart the failures of a run that do not show the program to be wrong.
@@ -65,7 +67,9 @@ func At(pos Pos, err error) *Error {
 	if placed.Pos.Known() {
 		return placed
 	}
-	return &Error{pos, placed.Message, placed.Hint, placed.Cause}
+	moved := *placed
+	moved.Pos = pos
+	return &moved
 }
 
 // Suggest gives "did you mean ...?" for the candidate nearest to a misspelt name, or else the fallback.

@@ -3,6 +3,7 @@
 package ir
 
 import (
+	"errors"
 	"iter"
 	"slices"
 
@@ -238,7 +239,19 @@ func (op *Op) IsPure() bool {
 
 // Errorf makes an error at op that starts with its name.
 func (op *Op) Errorf(format string, args ...any) *diag.Error {
-	return diag.Errorf(op.Pos, "'%s' "+format, append([]any{op.Name()}, args...)...)
+	err := diag.Errorf(op.Pos, "'%s' "+format, append([]any{op.Name()}, args...)...)
+	err.Subject = op
+	return err
+}
+
+// Culprit gives the op that an error is about, or nil.
+func Culprit(err error) *Op {
+	var placed *diag.Error
+	if !errors.As(err, &placed) {
+		return nil
+	}
+	op, _ := placed.Subject.(*Op)
+	return op
 }
 
 // UpdateDicts rewrites an attribute that lists count dictionaries, such as one for each argument.
