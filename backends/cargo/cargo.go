@@ -198,6 +198,7 @@ func keep(built outcome) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
+	sweep(filepath.Dir(built.executable))
 	folder, err := os.MkdirTemp(filepath.Dir(built.executable), "run-")
 	if err != nil {
 		return nil, err
@@ -211,6 +212,16 @@ func keep(built outcome) (*Program, error) {
 		return nil, err
 	}
 	return program, nil
+}
+
+// sweep deletes old copies: a process that is killed leaves its own, and Windows keeps a program that is running.
+func sweep(folder string) {
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && strings.HasPrefix(entry.Name(), "run-") && time.Since(info.ModTime()) > 24*time.Hour {
+			_ = os.RemoveAll(filepath.Join(folder, entry.Name()))
+		}
+	}
 }
 
 // lock waits until no other process is building in a folder.

@@ -134,21 +134,27 @@ func (p *program) main(entry eval.Entry) string {
 		return strings.Join(rustexpr.Each(statements, func(s string) string { return indent + s + "\n" }), "")
 	}
 	return embedded("main.rs") + markUnused(fmt.Sprintf(`
-fn run(v0: &[Vec<f64>], repeat: usize) -> Result<Report> {
+fn main() -> Result<()> {
+    let repeat: usize = std::env::args().nth(1).map_or(Ok(1), |word| word.parse())?;
+    let mut next = query(true)?;
     let mut report = Report::default();
     let start = Instant::now();
     let v1 = program::client::Client::new()?;
 %s    report.keygen = start.elapsed().as_secs_f64();
 %s    report.encode = start.elapsed().as_secs_f64() - report.keygen;
-    for _ in 0..repeat {
-%s        let start = Instant::now();
-        let %s = program::server::%s(%s)?;
-        report.nanoseconds.push(start.elapsed().as_nanos());
-        report.results = vec!%s;
+    while let Some(v0) = next {
+        for _ in 0..repeat.max(1) {
+%s            let start = Instant::now();
+            let %s = program::server::%s(%s)?;
+            report.nanoseconds.push(start.elapsed().as_nanos());
+            report.results = vec!%s;
+        }
+        print(std::mem::take(&mut report));
+        next = query(false)?;
     }
-    Ok(report)
+    Ok(())
 }
-`, lines("    ", keys), lines("    ", constants), lines("        ", inputs), rustexpr.Tuple(names), callee.name, strings.Join(args, ", "), rustexpr.Array(outputs)))
+`, lines("    ", keys), lines("    ", constants), lines("            ", inputs), rustexpr.Tuple(names), callee.name, strings.Join(args, ", "), rustexpr.Array(outputs)))
 }
 
 // conversion picks the Rust that goes between a type and a list of f64.

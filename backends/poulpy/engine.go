@@ -1,13 +1,7 @@
 package poulpy
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
-	"fmt"
-	"strconv"
-	"strings"
-	"time"
 
 	"golang.org/x/sys/cpu"
 
@@ -19,7 +13,6 @@ import (
 	"fhelab/compiler/eval"
 	"fhelab/compiler/interp"
 	"fhelab/compiler/num"
-	"fhelab/internal/process"
 	"fhelab/internal/rlweparams"
 )
 
@@ -27,13 +20,6 @@ import (
 var Engine = backends.DefineEngine(backends.Engine{
 	Name: "poulpy", Doc: "encrypted under CKKS, by building and running the emitted Rust with nightly cargo", Run: evaluate,
 })
-
-// An answer is what rust/main.rs prints.
-type answer struct {
-	Results        [][]float64
-	Keygen, Encode float64
-	Nanoseconds    []time.Duration
-}
 
 // project gives the build that suits this processor. There is one set of flags for it, so the library is compiled once.
 func project(files map[string][]byte) cargo.Project {
@@ -63,7 +49,7 @@ func evaluate(ctx context.Context, r backends.Request) (*eval.Report, error) {
 				WithHint("take a larger ring, or give the module the attribute %s", lwe.InsecureAttr)
 		}
 	}
-	a, err := execute(ctx, p.crate(r.Entry), r)
+	a, err := execute(ctx, p, r)
 	if err != nil {
 		return nil, err
 	}
@@ -83,32 +69,20 @@ func evaluate(ctx context.Context, r backends.Request) (*eval.Report, error) {
 	return report, nil
 }
 
-// execute builds a crate and runs it on a request's arguments.
-func execute(ctx context.Context, files map[string][]byte, r backends.Request) (a answer, err error) {
-	binary, err := cargo.Build(ctx, project(files))
-	if err != nil {
-		return a, err
-	}
-	defer binary.Remove()
-	for _, warning := range binary.Warnings {
-		diag.Noticef(ctx, "rustc: %s", warning)
-	}
-	var input []byte
-	for _, arg := range r.Args {
-		for _, x := range flat(arg) {
-			input = append(strconv.AppendFloat(input, x, 'g', -1, 64), ' ')
+// execute runs a request on the server in its cache, or else on a new one.
+func execute(ctx context.Context, p *program, r backends.Request) (a answer, err error) {
+	s, _ := r.Cache.Value.(*server)
+	if r.Cache.Value = nil; s != nil && s.repeat == r.Repeat {
+		diag.Progressf(ctx, "running on Poulpy")
+	} else {
+		if s, err = startServer(ctx, p.crate(r.Entry), r.Repeat); err != nil {
+			return a, err
 		}
-		input = append(input, '\n')
+		diag.Progressf(ctx, "making keys, and running on Poulpy")
 	}
-	var output, complaints bytes.Buffer
-	command := process.Command(ctx, binary.Path, strconv.Itoa(r.Repeat))
-	command.Stdin, command.Stdout, command.Stderr = bytes.NewReader(input), &output, &complaints
-	diag.Progressf(ctx, "making keys, and running on Poulpy")
-	if err := command.Run(); err != nil {
-		return a, fmt.Errorf("the emitted Rust failed (%w): %s", err, strings.TrimSpace(complaints.String()))
+	// A program without arguments answers only once.
+	if a, err = s.ask(ctx, r.Args); err == nil && ctx.Err() == nil && len(r.Args) > 0 {
+		r.Cache.Value = s
 	}
-	if err := json.Unmarshal(output.Bytes(), &a); err != nil {
-		return a, fmt.Errorf("the emitted Rust gave a result that is not a finite number: %w", err)
-	}
-	return a, nil
+	return a, err
 }

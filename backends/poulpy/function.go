@@ -135,7 +135,7 @@ func (e *emitter) block(block *ir.Block) {
 			e.loop(op)
 		case name == "scf.if" || name == "affine.if":
 			e.branch(op)
-		case op.Def.Dialect() == "arith" || op.Def.Dialect() == "math":
+		case op.Def.Dialect() == "arith" || op.Def.Dialect() == "math" || op.Def.Dialect() == "math_ext":
 			e.arithmetic(op)
 		default:
 			e.access(op)

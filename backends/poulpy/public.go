@@ -6,6 +6,7 @@ import (
 
 	"fhelab/backends/internal/rustexpr"
 	"fhelab/compiler/dialect/arith"
+	"fhelab/compiler/dialect/mathext"
 	"fhelab/compiler/ir"
 	"fhelab/compiler/num"
 )
@@ -18,6 +19,8 @@ var floatFormulas = map[string]string{
 	"extf": "$a", "truncf": "$a", "sitofp": "$a as f64", "uitofp": "$x as f64", "fptosi": "$a as i64", "fptoui": "$a as u64 as i64",
 	"absf": "$a.abs()", "log": "$a.ln()", "log1p": "$a.ln_1p()", "expm1": "$a.exp_m1()", "rsqrt": "$a.sqrt().recip()", "roundeven": "$a.round_ties_even()",
 	"powf": "$a.powf($b)", "fpowi": "$a.powf($b as f64)", "atan2": "$a.atan2($b)", "copysign": "$a.copysign($b)", "clampf": "$a.max($b).min($c)",
+	"erf": "runtime::erf($a)", "erfc": "runtime::erfc($a)", "sigmoid": "1.0 / (1.0 + (-$a).exp())",
+	"isnan": "i64::from($a.is_nan())", "isinf": "i64::from($a.is_infinite())", "isfinite": "i64::from($a.is_finite())",
 }
 
 // floatMethods are the ops of math that Rust has under the same name.
@@ -40,6 +43,8 @@ func formulas(op *ir.Op) []string {
 		return []string{"i64::from(" + floatTests[arith.Predicate(op)] + ")"}
 	case op.Def == arith.CmpI:
 		return rustexpr.Integers[arith.Predicate(op)]
+	case op.Def == mathext.Sign && op.Result().Type.Elem().IsFloat():
+		return []string{"if $a == 0.0 { $a } else { $a.signum() }"}
 	case floatFormulas[name] != "":
 		return []string{floatFormulas[name]}
 	case strings.Contains(floatMethods, " "+name+" "):

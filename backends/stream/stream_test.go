@@ -193,6 +193,18 @@ func TestTooMuchNoiseIsAnErrorAndNoAnswer(t *testing.T) {
 	}
 }
 
+func TestACKKSResultLostInItsNoiseIsAnError(t *testing.T) {
+	w := &writer{Params: toyParams(lwe.CKKS, 0, 0)}
+	sum := w.argument("%a")
+	for range 52 { // the values stay zero, and the noise outgrows the scale
+		sum = w.op("bgv.add", "", sum.State, sum, sum)
+	}
+	m := golden.Compile(t, w.module(t, sum), sixPasses...)
+	if _, err := evaluate(t, "stream", m, golden.Args(t, m, "[[0, 0, 0, 0], [0, 0, 0, 0], [0, 0, 0, 0]]")); err == nil || !strings.Contains(err.Error(), "its error is") {
+		t.Errorf("the error is %v", err)
+	}
+}
+
 func TestAValueThatLeavesThePlaintextModulusIsReportedAtItsOp(t *testing.T) {
 	w := &writer{Params: toyParams(lwe.BGV, 1, 1)}
 	m := golden.Compile(t, w.module(t, w.mul(w.argument("%a"), w.argument("%b"))), sixPasses...)

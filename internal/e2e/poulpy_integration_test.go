@@ -43,6 +43,27 @@ func TestPoulpyRunsLoweredPrograms(t *testing.T) {
 	}
 }
 
+func TestPoulpyKeepsItsKeysForTheNextEvaluation(t *testing.T) {
+	p := poulpyPrograms[0]
+	m, _, _ := lowerToPoulpy(t, p, "--scheme-to-poulpy")
+	entry, err := eval.FindEntry(m, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	source, cache := golden.Parse(t, p.text), new(backends.Cache)
+	for i, text := range []string{p.args, "[[0.25, 0.5, -1, 0], [-1, 0.5, 0.5, 1]]"} {
+		args := golden.Args(t, source, text)
+		want, _ := golden.Eval(t, source, args)
+		report, err := poulpy.Engine.Evaluate(t.Context(), backends.Request{Module: m, Entry: entry, Args: args, Cache: cache})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if expectPoulpyAnswer(t, report.Results, want, 5e-5); (report.Seconds.Keygen == 0) != (i > 0) {
+			t.Errorf("evaluation %d spent %g s on keys", i, report.Seconds.Keygen)
+		}
+	}
+}
+
 func TestPoulpyGivesThePrecisionAskedFor(t *testing.T) {
 	p := poulpyPrograms[0]
 	p.text = strings.ReplaceAll(p.text, "f32", "f64")

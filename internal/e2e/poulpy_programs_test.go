@@ -56,6 +56,15 @@ var poulpyPrograms = []poulpyProgram{
   return %y : tensor<3xf32>
 }`, "[[" + strings.Repeat("0.5, -0.25, 1, 0.75, -1, ", 19) + "0, 1, 0, -1, 0.5]]", []string{"poulpy.linear_transform"}},
 
+	{"public functions beside an unused secret", "--mlir-to-ckks", `!v = tensor<4xf64>
+func.func @f(%x: !v {secret.secret}, %p: !v) -> (!v, !v, !v, !v) {
+  %a = math.erf %p : !v
+  %b = math.erfc %p : !v
+  %c = math_ext.sigmoid %p : !v
+  %d = math_ext.sign %p : !v
+  return %a, %b, %c, %d : !v, !v, !v, !v
+}`, "[[0, 0, 0, 0], [-2.5, 0, 1.99, 2]]", []string{"math.erf"}},
+
 	{"public arguments", "--mlir-to-ckks", `func.func @f(%x: tensor<3xf32> {secret.secret}, %w: tensor<2x3xf32>, %m: tensor<2x2xf32>, %b: tensor<2xf32>, %k: f32, %n: i16) -> tensor<2xf32> {
   %count = arith.sitofp %n : i16 to f32
   %gain = math.exp %k : f32

@@ -31,7 +31,18 @@ func Viewed(v Viewer) ir.Part { return viewers.Set(v) }
 
 // Is gives an op a view, which is also its meaning.
 func Is(v Viewer) ir.Part {
-	return ir.Parts(Viewed(v), interp.Means(run))
+	return ir.Parts(Viewed(v), interp.Means(run), interp.Costs(func(op *ir.Op) interp.Stats {
+		view, _ := v(op, 0)
+		return interp.Stats{Bootstraps: max(Count(op.Result().Type), 0) * view.bootstraps()}
+	}))
+}
+
+func (v View) bootstraps() int {
+	if v.Tables == nil {
+		return 0
+	}
+	each := max(1, circuit.Room/len(v.Tables[0]))
+	return (len(v.Tables) + each - 1) / each
 }
 
 // Width is the number of bits of the integer that stands for t's elements, or 0.
@@ -125,14 +136,12 @@ func run(c *interp.Call) {
 			return v.evaluate(c, in, result)
 		})
 	}
-	if v, _ := viewers.Of(c.Op.Def)(c.Op, 0); v.Tables != nil {
-		count := 1
-		if t, ok := c.Out[0].(*num.Tensor); ok {
-			count = t.Len()
-		}
-		each := max(1, circuit.Room/len(v.Tables[0]))
-		c.Machine.Stats.Bootstraps += count * ((len(v.Tables) + each - 1) / each)
+	v, _ := viewers.Of(c.Op.Def)(c.Op, 0)
+	count := 1
+	if t, ok := c.Out[0].(*num.Tensor); ok {
+		count = t.Len()
 	}
+	c.Machine.Stats.Bootstraps += count * v.bootstraps()
 }
 
 func (v View) evaluate(c *interp.Call, in []interp.Value, result int) interp.Value {

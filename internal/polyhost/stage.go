@@ -221,6 +221,17 @@ func (r *Run) supply(p Port) ([]polyring.Poly, error) {
 	return nil, errDamaged
 }
 
+func (r *Run) checkResult(found, simulated rlwekit.Vector) {
+	switch worst, wrong := rlwekit.Compare(found, simulated); {
+	case wrong && found.Reals != nil:
+		panic(r.function.Errorf("has a result that decrypts wrongly: its error is %.2g", worst).
+			WithHint("compile with a higher precision=, or give a larger scale; before lowering to polynomials, --on lattigo names the op"))
+	case wrong:
+		panic(r.function.Errorf("has a result that decrypts wrongly, since its noise outgrew the modulus").
+			WithHint("run --validate-noise before lowering to polynomials, to find the op"))
+	}
+}
+
 func lift(m *interp.Machine, s boundary.Stage, results []interp.Value) []interp.Value {
 	r, ports := interp.State[Run](m), portsOf(s.Params.Get("results"))
 	if len(ports) != len(results) {
@@ -232,9 +243,8 @@ func lift(m *interp.Machine, s boundary.Stage, results []interp.Value) []interp.
 			panic(errDamaged)
 		}
 		v, err := r.Client.decrypt(Elements(results[next]), ports[next])
-		if check(err); !r.Client.exposed && !slices.Equal(v.Ints, simulated.Ints) {
-			panic(r.function.Errorf("has a result that decrypts wrongly, since its noise outgrew the modulus").
-				WithHint("run --validate-noise before lowering to polynomials, to find the op"))
+		if check(err); !r.Client.exposed {
+			r.checkResult(v, rlwekit.Vector(simulated))
 		}
 		next++
 		return lwe.Vector(v)

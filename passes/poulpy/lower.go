@@ -97,7 +97,7 @@ func lower(c *pass.Context, m *ir.Module, o options) error {
 // findFunctions lists those on ciphertexts, once it has checked that they can be lowered.
 func (l *lowering) findFunctions() error {
 	for _, f := range fn.All(l.module) {
-		if !slices.ContainsFunc(slices.Collect(f.Walk()), touchesScheme) {
+		if !slices.ContainsFunc(f.Body().Args, isEncoded) && !slices.ContainsFunc(slices.Collect(f.Walk()), touchesScheme) {
 			continue
 		}
 		p := lwe.ParamsOf(f)

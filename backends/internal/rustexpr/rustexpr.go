@@ -21,6 +21,6 @@ var Integers = map[string][]string{
 	"subui_extended": {"$a.wrapping_sub($b)", "($x < $y) as i64"},
 	"mulsi_extended": {"$a.wrapping_mul($b)", "(($a as i128 * $b as i128) >> $w) as i64"},
 	"mului_extended": {"$a.wrapping_mul($b)", "(($x as u128 * $y as u128) >> $w) as i64"},
-	"absi":           {"$a.wrapping_abs()"}, "ctpop": {"$x.count_ones() as i64"},
+	"absi":           {"$a.wrapping_abs()"}, "sign": {"$a.signum()"}, "ctpop": {"$x.count_ones() as i64"},
 	"ctlz": {"$x.leading_zeros() as i64 + $w - 64"}, "cttz": {"$x.trailing_zeros().min($w) as i64"},
 }

@@ -1,5 +1,5 @@
-//! Plays the client and the server. It reads a line of numbers for each argument, and prints the results as JSON.
-//! A number on the command line says how often to time the server.
+//! Plays the client and the server. It reads a line of numbers for each argument and prints the results as a
+//! line of JSON, again and again under the same keys. A number on the command line says how often to time the server.
 
 use runtime::Result;
 use std::time::Instant;
@@ -17,11 +17,14 @@ fn numbers(line: &str) -> Result<Vec<f64>> {
     Ok(words.filter(|word| !word.is_empty()).map(str::parse).collect::<Result<_, _>>()?)
 }
 
-fn main() -> Result<()> {
-    let repeat = std::env::args().nth(1).map_or(Ok(1), |word| word.parse())?;
-    let args = std::io::stdin().lines().map(|line| numbers(&line?)).collect::<Result<Vec<_>>>()?;
-    let Report { results, keygen, encode, nanoseconds } = run(&program::client::pack(&args)?, repeat.max(1))?;
+/// Reads the next arguments, unless the input has ended.
+fn query(first: bool) -> Result<Option<Vec<Vec<f64>>>> {
+    let lines = std::io::stdin().lines().take(program::client::LENGTHS.len());
+    let args = lines.map(|line| numbers(&line?)).collect::<Result<Vec<_>>>()?;
+    if args.is_empty() && !first { Ok(None) } else { program::client::pack(&args).map(Some) }
+}
+
+fn print(Report { results, keygen, encode, nanoseconds }: Report) {
     let results = program::client::unpack(&results);
     println!(r#"{{"results": {results:?}, "keygen": {keygen}, "encode": {encode}, "nanoseconds": {nanoseconds:?}}}"#);
-    Ok(())
 }

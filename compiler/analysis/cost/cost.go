@@ -2,13 +2,18 @@
 package cost
 
 import (
+	"cmp"
 	"slices"
-	"strings"
 
 	"fhelab/compiler/analysis/secretness"
 	"fhelab/compiler/dataflow"
+	"fhelab/compiler/dialect/arith"
 	"fhelab/compiler/dialect/fn"
 	"fhelab/compiler/dialect/kernel"
+	"fhelab/compiler/dialect/lwe"
+	"fhelab/compiler/dialect/mgmt"
+	"fhelab/compiler/dialect/poulpy"
+	"fhelab/compiler/dialect/tensorext"
 	"fhelab/compiler/eval"
 	"fhelab/compiler/interp"
 	"fhelab/compiler/ir"
@@ -54,9 +59,6 @@ func Of(m, before *ir.Module) Summary {
 
 var ciphertextDialects = []string{"lwe", "bgv", "ckks", "comb", "cggi", "tfhe_rust", "poulpy"}
 
-// bootstrapping names the ops that bootstrap once, in whichever dialect.
-var bootstrapping = []string{"bootstrap", "lookup", "truth_table", "lut", "lut2", "lut3", "lut4", "lut_lincomb", "apply_lookup_table", "programmable_bootstrap"}
-
 type counter struct {
 	Summary
 	secret secretness.Facts
@@ -89,7 +91,9 @@ func (c *counter) block(b *ir.Block, times int) {
 		} else if op.Def == fn.Call || len(op.Regions) > 0 && op.Def.Dialect() != "linalg" {
 			c.nested(op, times)
 		} else {
-			c.set(op.Results, c.deepest(op.Operands())+c.count(op, times))
+			work := c.work(op)
+			c.Add(work, times)
+			c.set(written(op), c.deepest(read(op))+work.Multiplications+kernel.Depth(op))
 		}
 	}
 }
@@ -147,38 +151,57 @@ func (c *counter) loop(l loops.Loop, times int) {
 	}
 }
 
-// count adds one op's work, and gives the depth that it spends.
-func (c *counter) count(op *ir.Op, times int) int {
+// read and written give the values that an op's depth comes from and goes to. Poulpy's ops write buffers.
+func read(op *ir.Op) []*ir.Value {
+	return buffers(op, op.Operands(), func(reads, _ bool) bool { return reads })
+}
+
+func written(op *ir.Op) []*ir.Value {
+	return buffers(op, op.Results, func(_, writes bool) bool { return writes })
+}
+
+func buffers(op *ir.Op, otherwise []*ir.Value, accessed func(reads, writes bool) bool) (values []*ir.Value) {
+	if op.Def.Dialect() != "poulpy" {
+		return otherwise
+	}
+	for i, v := range op.Operands() {
+		if poulpy.IsCiphertext(v.Type) && accessed(poulpy.Access(op, i)) {
+			values = append(values, v)
+		}
+	}
+	return values
+}
+
+var schemeWork = map[lwe.Kind]interp.Stats{
+	lwe.Mul: {Multiplications: 1}, lwe.MulPlain: {PlainMultiplications: 1}, lwe.Relinearize: {Relinearizations: 1},
+	lwe.Rotate: {Rotations: 1}, lwe.SwapRows: {Rotations: 1}, lwe.Bootstrap: {Bootstraps: 1},
+}
+
+// standsFor gives the ciphertext op that an op on secret numbers will become.
+var standsFor = map[*ir.Def]lwe.Kind{
+	arith.MulI: lwe.Mul, arith.MulF: lwe.Mul, tensorext.Rotate: lwe.Rotate, mgmt.Relinearize: lwe.Relinearize, mgmt.Bootstrap: lwe.Bootstrap,
+}
+
+// work is what one execution of an op counts.
+func (c *counter) work(op *ir.Op) interp.Stats {
+	if work, stated := interp.CostOf(op); stated {
+		return work
+	}
 	secrets := 0
 	for i := range op.NumOperands() {
 		if c.secret.Of(op.Operand(i)) {
 			secrets++
 		}
 	}
-	dialect, name, _ := strings.Cut(op.Name(), ".")
-	if dialect == "poulpy" {
-		name, secrets = strings.TrimSuffix(name, "_assign"), 2
-	}
-	switch isProduct := slices.Contains([]string{"muli", "mulf", "mul", "rmul", "mul_plain", "rmul_plain"}, name); {
-	case secrets == 0 || dialect == "polynomial":
-	case isProduct && secrets > 1 && !strings.HasSuffix(name, "_plain"):
-		c.Multiplications += times
-		return 1
-	case isProduct:
-		c.PlainMultiplications += times
-	case name == "linear_transform":
-		c.PlainMultiplications += times * len(op.IntsAttr("babySteps"))
-		for _, steps := range [][]int{op.IntsAttr("babySteps"), op.IntsAttr("giantSteps")} {
-			c.Rotations += times * (len(slices.Compact(slices.Sorted(slices.Values(append(steps, 0))))) - 1)
-		}
-	case name == "rotate_by" || name == "rotate" || name == "rotate_cols" || name == "rotate_rows":
-		c.Rotations += times
-	case name == "relinearize":
-		c.Relinearizations += times
-	case slices.Contains(bootstrapping, name):
-		c.Bootstraps += times
-	case c.Unlowered == "" && (dialect == "linalg" || dialect == "tosa" || dialect == "math" || name == "remap" || name == "rotate_and_reduce" || dialect == "kernel" && !c.Encrypted):
+	kind, dialect := standsFor[op.Def], op.Def.Dialect()
+	switch {
+	case secrets == 0:
+		return interp.Stats{}
+	case kind == lwe.Mul && secrets == 1:
+		kind = lwe.MulPlain
+	case c.Unlowered == "" && (dialect == "linalg" || dialect == "tosa" || dialect == "math" || dialect == "kernel" && !c.Encrypted ||
+		op.Def == tensorext.Remap || op.Def == tensorext.RotateAndReduce):
 		c.Unlowered = op.Name()
 	}
-	return kernel.Depth(op)
+	return schemeWork[cmp.Or(kind, lwe.KindOf(op))]
 }

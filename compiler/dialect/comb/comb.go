@@ -207,7 +207,7 @@ var TruthTable = ir.Define("comb.truth_table", ir.Spec{
 	}
 	c.Machine.Stats.Bootstraps++
 	c.Return(int64(Truth(c.Op).Bit(position)))
-}), interp.Example("comb.truth_table $(true), $(false) -> 4 : ui4", "1"))
+}), interp.CostsAlways(interp.Stats{Bootstraps: 1}), interp.Example("comb.truth_table $(true), $(false) -> 4 : ui4", "1"))
 
 const maxTableInputs = 16
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"fhelab/compiler/interp"
 	"fhelab/compiler/ir"
 	"fhelab/compiler/num"
 )
@@ -15,6 +16,7 @@ type verb struct {
 	// rest are the operands after the first ciphertext, and given are those of the example.
 	rest, attrs, given, want string
 	compute                  func(c call, a *ciphertext) *ciphertext
+	work                     interp.Stats
 	// bare says that the form in place takes no scratch.
 	bare bool
 }
@@ -22,13 +24,13 @@ type verb struct {
 func defineVerb(name string, v verb) (into, assign *ir.Def) {
 	into = define(name, spec{doc: v.doc, operands: "module dst a " + v.rest, attrs: v.attrs,
 		means: func(c call) { c.write(v.compute(c, c.ciphertext("a"))) },
-	}, example(v.want, name+" %m, %y, %x"+v.given))
+	}, example(v.want, name+" %m, %y, %x"+v.given), interp.CostsAlways(v.work))
 	if v.bare {
 		v.rest, v.given = "", strings.TrimPrefix(v.given, ", %s")
 	}
 	return into, define(name+"_assign", spec{doc: "Does poulpy." + name + " in place.", operands: "module acc " + v.rest, attrs: v.attrs,
 		means: func(c call) { c.write(v.compute(c, c.ciphertext("acc"))) },
-	}, example(v.want, name+"_assign %m, %x"+v.given))
+	}, example(v.want, name+"_assign %m, %x"+v.given), interp.CostsAlways(v.work))
 }
 
 // The arithmetic. A result has the bits that its operands leave it, whatever its buffer held before.
@@ -38,7 +40,8 @@ var (
 	Sub, SubAssign = defineVerb("sub", verb{doc: "Subtracts ciphertexts, and normalizes the difference.",
 		rest: "b scratch", given: ", %x, %s", want: "[0, 0, 0, 0]", compute: sum(-1)})
 	Mul, MulAssign = defineVerb("mul", verb{doc: "Multiplies ciphertexts, relinearizes and rescales. It spends the larger logDelta of the two.",
-		rest: "b tsk scratch", given: ", %x, %tsk, %s", want: "[1, 4, 9, 16]", compute: product})
+		rest: "b tsk scratch", given: ", %x, %tsk, %s", want: "[1, 4, 9, 16]", compute: product,
+		work: interp.Stats{Multiplications: 1, Relinearizations: 1}})
 	Negate, NegateAssign = defineVerb("negate", verb{doc: "Negates each slot.",
 		rest: "scratch", given: ", %s", want: "[-1, -2, -3, -4]", compute: negation, bare: true})
 	AddPlain, AddPlainAssign = defineVerb("add_plain", verb{doc: "Adds a plaintext, whose budget must not exceed the ciphertext's.",
@@ -46,9 +49,9 @@ var (
 	SubPlain, SubPlainAssign = defineVerb("sub_plain", verb{doc: "Subtracts a plaintext, whose budget must not exceed the ciphertext's.",
 		rest: "pt scratch", given: ", %p, %s", want: "[0, 0, 0, 0]", compute: plainSum(-1)})
 	MulPlain, MulPlainAssign = defineVerb("mul_plain", verb{doc: "Multiplies by a plaintext. It spends the plaintext's logDelta.",
-		rest: "pt scratch", given: ", %p, %s", want: "[1, 4, 9, 16]", compute: plainProduct})
+		rest: "pt scratch", given: ", %p, %s", want: "[1, 4, 9, 16]", compute: plainProduct, work: interp.Stats{PlainMultiplications: 1}})
 	Rotate, RotateAssign = defineVerb("rotate", verb{doc: "Turns the slots left by k, or right if k is negative.",
-		rest: "akm scratch", attrs: "k: i64", given: ", %akm, %s <k = -1>", want: "[4, 1, 2, 3]",
+		rest: "akm scratch", attrs: "k: i64", given: ", %akm, %s <k = -1>", want: "[4, 1, 2, 3]", work: interp.Stats{Rotations: 1},
 		compute: func(c call, a *ciphertext) *ciphertext { return c.rotate(a, c.int("k")) }})
 	Rescale, RescaleAssign = defineVerb("rescale", verb{
 		doc:  "Divides the value by 2^bits, by moving so many bits from the budget to the precision. It is not what ckks.rescale does.",
@@ -99,7 +102,7 @@ Keys are made for the steps. Any other amount is put together from powers of two
 		}
 		c.write(a)
 	},
-}, example("[3, 4, 1, 2]", "rotate_by %m, %y, %x, %two, %akm, %s <slots = 4, steps = [1, 2]>"))
+}, interp.CostsAlways(interp.Stats{Rotations: 1}), example("[3, 4, 1, 2]", "rotate_by %m, %y, %x, %two, %akm, %s <slots = 4, steps = [1, 2]>"))
 
 // LinearTransform is a product with a constant matrix.
 var LinearTransform = define("linear_transform", spec{
@@ -107,8 +110,16 @@ var LinearTransform = define("linear_transform", spec{
 Row i of the diagonals multiplies the input rotated by babySteps[i]; the products are rotated by giantSteps[i] and summed.`,
 	operands: "module dst a constants akm scratch", attrs: "diagonals: any, babySteps: array<i64>, giantSteps: array<i64>, " + codingAttrs,
 	verify: verifyTransform, means: func(c call) { c.write(transform(c, c.ciphertext("a"))) },
-}, example("[21, 32, 43, 14]", "linear_transform %m, %y, %x, %constants, %akm, %s "+
+}, interp.Costs(transformWork), example("[21, 32, 43, 14]", "linear_transform %m, %y, %x, %constants, %akm, %s "+
 	"<diagonals = dense<[[1., 1., 1., 1.], [10., 10., 10., 10.]]> : tensor<2x4xf64>, babySteps = [0, 1], giantSteps = [0, 0], logDelta = 30, logBudget = 6, base2k = 52>"))
+
+func transformWork(op *ir.Op) interp.Stats {
+	work := interp.Stats{PlainMultiplications: len(op.IntsAttr("babySteps"))}
+	for _, steps := range [][]int{op.IntsAttr("babySteps"), op.IntsAttr("giantSteps")} {
+		work.Rotations += len(slices.Compact(slices.Sorted(slices.Values(append(steps, 0))))) - 1
+	}
+	return work
+}
 
 func verifyTransform(op *ir.Op) error {
 	diagonals, _ := op.Attr("diagonals").(*ir.DenseAttr)

@@ -129,6 +129,7 @@ var ApplyLookupTable = ir.Define("tfhe_rust.apply_lookup_table", ir.Spec{
 		c.Machine.Stats.Bootstraps++
 		c.Return(int64(uint64(c.In[2].(truthTable)) >> num.Unsigned(c.Int(1), gate.Width(c.Op.Result().Type)) & 1))
 	}),
+	interp.CostsAlways(interp.Stats{Bootstraps: 1}),
 	gate.Viewed(func(op *ir.Op, _ int) (gate.View, bool) {
 		table := op.Operand(2).DefinedBy(GenerateLookupTable)
 		if table == nil {

@@ -58,3 +58,21 @@ pub fn put<T>(buffer: &mut T, value: T) {
 pub fn single(value: f64) -> f64 {
     value as f32 as f64
 }
+
+/// The error function: by its series of positive terms near zero, and else from its complement.
+pub fn erf(x: f64) -> f64 {
+    if x.abs() >= 2.0 {
+        return (1.0 - erfc(x.abs())).copysign(x);
+    }
+    let series = (1..40).rev().fold(1.0, |tail, n| 1.0 + tail * 2.0 * x * x / f64::from(2 * n + 1));
+    std::f64::consts::FRAC_2_SQRT_PI * x * (-x * x).exp() * series
+}
+
+/// 1 - erf(x), by a continued fraction where that is small.
+pub fn erfc(x: f64) -> f64 {
+    if x < 2.0 || x.is_nan() {
+        return 1.0 - erf(x);
+    }
+    let fraction = (1..80).rev().fold(x, |tail, n| x + f64::from(n) / 2.0 / tail);
+    std::f64::consts::FRAC_2_SQRT_PI / 2.0 * (-x * x).exp() / fraction
+}
