@@ -1,11 +1,6 @@
 package passes
 
 import (
-	"reflect"
-	"strings"
-
-	"fhelab/compiler/diag"
-	"fhelab/compiler/ir"
 	"fhelab/compiler/pass"
 	_ "fhelab/passes/approx" // the steps before the schemes'
 	_ "fhelab/passes/packing"
@@ -14,41 +9,7 @@ import (
 type rlweOptions struct {
 	KeepLoops bool `name:"keep-loops" help:"leave loops over whole secret vectors rolled"`
 	Pack      bool `name:"enable-arithmetization" help:"pack the program; false takes one that is packed already"`
-	heirOptions
 }
-
-// heirOptions steer choices that are made here without being asked.
-type heirOptions struct {
-	Unroll      string `name:"unroll-fhe-kernel-loops" help:"HEIR's; ignored, see keep-loops"`
-	AfterMul    string `name:"greedy-modulus-switch-after-mul" help:"HEIR's; ignored, see after-mul"`
-	BeforeMul   string `name:"greedy-modulus-switch-before-first-mul" help:"HEIR's; ignored"`
-	LevelBudget string `name:"greedy-level-budget" help:"HEIR's; ignored, see level-budget"`
-	Waterline   string `name:"greedy-bootstrap-waterline" help:"HEIR's; ignored, see level-budget"`
-	Management  string `name:"ciphertext-management-style" help:"HEIR's; ignored"`
-	Codegen     string `name:"codegen-strategy" help:"HEIR's; ignored"`
-	Split       string `name:"enable-split-preprocessing" help:"HEIR's; ignored, as the engine encodes weights once"`
-	Extended    string `name:"encryption-technique-extended" help:"HEIR's; ignored"`
-	PublicKey   string `name:"use-public-key" help:"HEIR's; ignored"`
-	Composite   string `name:"use-composite-relu" help:"HEIR's; ignored, see approximation-degree"`
-}
-
-var _ = pass.Define(pass.Info{
-	Name:       "note-heir-options",
-	Doc:        "Says which of HEIR's pipeline options were given and have no effect. The pipelines accept them so that HEIR's command lines run.",
-	Example:    "func.func @f() {\n  return\n}",
-	OnlyChecks: true,
-}, heirOptions{}, func(c *pass.Context, _ *ir.Module, o heirOptions) error {
-	var given []string
-	for field, value := range reflect.ValueOf(o).Fields() {
-		if !value.IsZero() {
-			given = append(given, field.Tag.Get("name"))
-		}
-	}
-	if len(given) > 0 {
-		diag.Noticef(c, "ignoring HEIR's %s: loops, levels and rescaling are chosen for each program", strings.Join(given, ", "))
-	}
-	return nil
-})
 
 // The steps from a source program to packed vectors.
 var (
@@ -59,9 +20,6 @@ var (
 // rlweSteps is the table of the pipelines.
 func rlweSteps(scheme, dialect string, toSlots []string) func(rlweOptions) []string {
 	return func(o rlweOptions) (steps []string) {
-		if o.heirOptions != (heirOptions{}) {
-			steps = append(steps, "note-heir-options")
-		}
 		if o.Pack {
 			steps = append(steps, toSlots...)
 		}

@@ -13,7 +13,8 @@ func TestOptAndEval(t *testing.T) {
 		"  %c = arith.addi %a, %b : tensor<2xi16>\n  return %c : tensor<2xi16>\n}\n"
 	for name, text := range map[string]string{
 		"p.mlir": program, "two.mlir": program + "// -----\n" + program, "bad.mlir": strings.Replace(program, "%a, %b", "%a, %d", 1),
-		"args.json": "\ufeff[[3, -4]]\r\n", "short.json": "[[3]]", "kept.mlir": "as it was",
+		"weights.mlir": "%a = arith.constant dense<[1, 2]> : tensor<2xi8>\n%b = arith.constant dense<[1, 2, 3]> : tensor<3xi8>",
+		"args.json":    "\ufeff[[3, -4]]\r\n", "short.json": "[[3]]", "kept.mlir": "as it was",
 	} {
 		if err := os.WriteFile(name, []byte(text), 0o666); err != nil {
 			t.Fatal(err)
@@ -29,6 +30,14 @@ func TestOptAndEval(t *testing.T) {
 		{"opt p.mlir --mlir-print-op-generic", 0, `"arith.addi"(%a, %b)`, ""},
 		{"opt --split-input-file two.mlir", 0, "}\n\n// -----\nmodule", ""},
 		{"opt --cse --mlir-print-ir-after-all p.mlir", 0, "module", "// -----// IR Dump After cse"},
+		{"opt --canonicalize --cse --mlir-print-ir-before=cse p.mlir", 0, "module", "// -----// IR Dump Before cse"},
+		{"opt --canonicalize --cse --mlir-print-ir-after cse p.mlir", 0, "module", "// -----// IR Dump After cse"},
+		{"opt --mlir-print-ir-after=ces p.mlir", 2, "", "error: --mlir-print-ir-after cannot be 'ces'"},
+		{"opt --mlir-print-debuginfo p.mlir", 0, `arith.muli %x, %x : tensor<2xi16> loc("p.mlir":2:8)`, ""},
+		{"opt --mlir-to-bgv --mlir-print-local-scope p.mlir", 0, "@f(%x: !lwe.lwe_ciphertext<", ""},
+		{"opt --mlir-elide-elementsattrs-if-larger=2 weights.mlir", 0, "dense<[1, 2]> : tensor<2xi8>\n  %b = arith.constant dense_resource<__elided__> : tensor<3xi8>", ""},
+		{"opt --canonicalize=top-down=true p.mlir", 0, "module", "note: ignoring HEIR's top-down"},
+		{"opt --mlir-to-ckks=parameter-file=p.json p.mlir", 2, "", "error: --mlir-to-ckks has no option 'parameter-file', though HEIR's has"},
 		{"opt --cse --check p.mlir", 0, "module", "note: step 1 (--cse): same answer on 3 inputs"},
 		{"opt two.mlir", 1, "", "two.mlir:8:1: error: 'func.func' defines @f again"},
 		{"opt bad.mlir -o kept.mlir", 1, "", "bad.mlir:4:23: error: %d is not defined here\n  %c = arith.addi %a, %d : tensor<2xi16>\n"},

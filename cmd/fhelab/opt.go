@@ -10,7 +10,6 @@ import (
 
 	"fhelab/compiler/check"
 	"fhelab/compiler/diag"
-	"fhelab/compiler/ir"
 	"fhelab/compiler/pass"
 	"fhelab/compiler/syntax"
 )
@@ -20,20 +19,17 @@ var _ = define(command{name: "opt", usage: "[PASS FLAGS] [FILE | -] [-o OUT]",
 
 type optimizer struct {
 	*call
-	plan                   []pass.Invocation
-	print                  syntax.Options
-	dumps, changed, timing bool
-	check                  bool
-	args, entry            string
+	printing
+	plan          []pass.Invocation
+	timing, check bool
+	args, entry   string
 }
 
 func opt(ctx context.Context, c *call) error {
 	o := optimizer{call: c}
 	out := c.flags.String("o", "", "write to this `file`")
 	split := c.flags.Bool("split-input-file", false, "treat the parts between // ----- lines as separate files")
-	c.flags.BoolVar(&o.print.Generic, "mlir-print-op-generic", false, "print ops in the generic form")
-	c.flags.BoolVar(&o.dumps, "mlir-print-ir-after-all", false, "print the IR after each pass on standard error")
-	c.flags.BoolVar(&o.changed, "mlir-print-ir-after-change", false, "leave out the dumps of passes that changed nothing")
+	o.declare(c.flags)
 	c.flags.BoolVar(&o.timing, "mlir-timing", false, "print the time of each pass on standard error")
 	c.flags.BoolVar(&o.check, "check", false, "run every step on the same inputs, and fail at the first that changes the answer")
 	c.flags.StringVar(&o.args, "args", "", "a JSON `file` of sample arguments, for value ranges and for --check")
@@ -76,6 +72,9 @@ func (c *call) parseWithPasses(least int) ([]string, []pass.Invocation, error) {
 			for _, option := range p.Options() {
 				fmt.Fprintf(c.stdout, "          %s=%s: %s\n", option.Name, option.Default, option.Help)
 			}
+			if p.IsPipeline() {
+				fmt.Fprintln(c.stdout, "          and the options of its steps:", stepsOf(p))
+			}
 		}
 	}
 	plan, misuse := pass.ParseFlags(flags)
@@ -91,7 +90,16 @@ func (c *call) parseWithPasses(least int) ([]string, []pass.Invocation, error) {
 	return files, plan, err
 }
 
-func (o optimizer) compile(ctx context.Context, source *diag.Source, part syntax.Range) (string, error) {
+func stepsOf(pipeline *pass.Pass) string {
+	plan, _ := pass.ParseFlags([]string{pipeline.Name})
+	var names []string
+	for _, inv := range plan {
+		names = append(names, inv.Pass.Name)
+	}
+	return strings.Join(names, ", ")
+}
+
+func (o *optimizer) compile(ctx context.Context, source *diag.Source, part syntax.Range) (string, error) {
 	start := time.Now()
 	m, err := syntax.ParseRange(ctx, source, part)
 	if err != nil {
@@ -103,18 +111,19 @@ func (o optimizer) compile(ctx context.Context, source *diag.Source, part syntax
 		return "", err
 	}
 	apply := pass.ApplyInPlace
-	if o.check || o.changed {
+	if o.check || o.onlyChanged {
 		apply = pass.Apply
 	}
 	checker := check.New(m, inputs)
 	for i, inv := range o.plan {
+		o.dumpBefore(o.stderr, inv.Pass, m)
 		step, err := apply(ctx, m, inv, inputs)
 		if err != nil {
 			return "", err
 		}
 		m = step.Module
 		o.time(inv.Pass.Name, step.Duration)
-		o.dump(step)
+		o.dumpAfter(o.stderr, step)
 		if o.check {
 			if err := o.verdict(ctx, checker, i+1, step); err != nil {
 				return "", err
@@ -124,21 +133,13 @@ func (o optimizer) compile(ctx context.Context, source *diag.Source, part syntax
 	return o.text(m), nil
 }
 
-func (o optimizer) text(m *ir.Module) string { return syntax.List(m, o.print).Text }
-
-func (o optimizer) time(what string, spent time.Duration) {
+func (o *optimizer) time(what string, spent time.Duration) {
 	if o.timing {
 		fmt.Fprintf(o.stderr, "%10.4f s  %s\n", spent.Seconds(), what)
 	}
 }
 
-func (o optimizer) dump(step pass.Step) {
-	if o.dumps && (!o.changed || !step.Idle) {
-		fmt.Fprintf(o.stderr, "// -----// IR Dump After %[1]s: %[1]s ('builtin.module' operation) //----- //\n%s\n", step.Pass.Name, o.text(step.Module))
-	}
-}
-
-func (o optimizer) verdict(ctx context.Context, checker *check.Checker, number int, step pass.Step) error {
+func (o *optimizer) verdict(ctx context.Context, checker *check.Checker, number int, step pass.Step) error {
 	verdict, err := checker.Next(ctx, step)
 	if err != nil {
 		return err

@@ -1,7 +1,6 @@
 package pass
 
 import (
-	_ "embed"
 	"fmt"
 	"slices"
 	"strings"
@@ -33,6 +32,8 @@ type Invocation struct {
 
 	settings []setting
 	options  any
+	// ignored is what to tell of the options that had no effect; only a flag's first step has it.
+	ignored string
 }
 
 // Flag is the invocation as a shell word.
@@ -101,10 +102,9 @@ func (r resolver) find(name string) (*Pass, error) {
 	if p := Lookup(name); p != nil {
 		return p, nil
 	}
-	heirs := strings.Fields(heirNames)
+	heirs := heirNames()
 	if slices.Contains(heirs, name) {
-		return nil, &UsageError{Message: "--" + name + " is one of HEIR's passes, and fhelab has none of that name",
-			Hint: "in a notebook, '%heir --" + name + "' runs it with the installed heir-opt"}
+		return nil, &UsageError{Message: "--" + name + " is one of HEIR's passes, and fhelab has none of that name", Hint: heirHint("--" + name)}
 	}
 	flags := Names()
 	for _, p := range r.extra {
@@ -118,11 +118,6 @@ func (r resolver) find(name string) (*Pass, error) {
 		Hint: diag.Suggest("--"+name, flags, "'fhelab opt --help' and %passes list the passes")}
 }
 
-// heirNames lists the passes and pipelines that 'heir-opt --help' shows in HEIR 2026.11.1.
-//
-//go:embed heir_names.txt
-var heirNames string
-
 // invoke expands one pass or pipeline, and checks that something takes each of the user's settings.
 func (r resolver) invoke(name string, settings []setting) ([]Invocation, error) {
 	p, err := r.find(name)
@@ -134,14 +129,12 @@ func (r resolver) invoke(name string, settings []setting) ([]Invocation, error) 
 	if err != nil {
 		return nil, err
 	}
-	for _, s := range settings {
-		if !slices.Contains(accepted, s.name) {
-			fault := usagef("--%s has no option '%s'", name, s.name)
-			if slices.Sort(accepted); len(accepted) > 0 {
-				fault.Hint = diag.Suggest(s.name, accepted, "its options are: "+strings.Join(slices.Compact(accepted), ", "))
-			}
-			return nil, fault
-		}
+	ignored, err := ignoredOptions(name, settings, accepted)
+	if err != nil {
+		return nil, err
+	}
+	if len(ignored) > 0 && len(plan) > 0 {
+		plan[0].ignored = fmt.Sprintf("ignoring HEIR's %s, which fhelab's --%s does not need", strings.Join(ignored, ", "), name)
 	}
 	for i := range plan {
 		if p.IsPipeline() {
@@ -149,6 +142,29 @@ func (r resolver) invoke(name string, settings []setting) ([]Invocation, error) 
 		}
 	}
 	return plan, nil
+}
+
+// ignoredOptions names the settings that only HEIR's pass takes, and refuses any other that nothing has accepted.
+func ignoredOptions(pass string, settings []setting, accepted []string) (ignored []string, err error) {
+	for _, s := range settings {
+		if slices.Contains(accepted, s.name) {
+			continue
+		}
+		known, ignorable := heirOption(pass, s.name)
+		if ignorable {
+			ignored = append(ignored, s.name)
+			continue
+		}
+		fault := usagef("--%s has no option '%s'", pass, s.name)
+		if slices.Sort(accepted); known {
+			fault.Message += ", though HEIR's has"
+			fault.Hint = heirHint(fmt.Sprintf("--%s=%s", pass, s))
+		} else if len(accepted) > 0 {
+			fault.Hint = diag.Suggest(s.name, accepted, "its options are: "+strings.Join(slices.Compact(accepted), ", "))
+		}
+		return nil, fault
+	}
+	return ignored, nil
 }
 
 func (r resolver) expand(p *Pass, settings []setting, accepted *[]string) (plan []Invocation, err error) {

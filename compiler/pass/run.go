@@ -36,6 +36,9 @@ func Apply(ctx context.Context, before *ir.Module, inv Invocation, inputs Inputs
 func ApplyInPlace(ctx context.Context, m *ir.Module, inv Invocation, inputs Inputs) (Step, error) {
 	name, start := inv.Pass.Name, time.Now()
 	diag.Progressf(ctx, "running --%s", name)
+	if inv.ignored != "" {
+		diag.Noticef(ctx, "%s", inv.ignored)
+	}
 	standIns := m.HasStandIns()
 	c := &Context{Context: ctx, Inputs: inputs}
 	m.BeginPass(name)

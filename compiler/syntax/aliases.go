@@ -10,7 +10,8 @@ import (
 
 // aliasTable lifts long types and attributes to the top of the file, and resources to its end.
 type aliasTable struct {
-	foldOver  int
+	Options
+	mayElide  bool
 	lines     []string
 	byPointer map[ir.Attr]string
 	byText    map[string]string
@@ -19,8 +20,8 @@ type aliasTable struct {
 	named     map[string]bool
 }
 
-func newAliasTable(foldOver int) *aliasTable {
-	return &aliasTable{foldOver: foldOver, byPointer: map[ir.Attr]string{}, byText: map[string]string{},
+func newAliasTable(options Options) *aliasTable {
+	return &aliasTable{Options: options, byPointer: map[ir.Attr]string{}, byText: map[string]string{},
 		taken: map[string]int{}, named: map[string]bool{}}
 }
 
@@ -29,12 +30,12 @@ func (t *aliasTable) lookup(a ir.Attr) string {
 	case *ir.DenseAttr:
 		return t.dense(a)
 	case ir.IntsAttr:
-		if t.foldOver > 0 && len(a.Values) > t.foldOver {
+		if t.FoldOver > 0 && len(a.Values) > t.FoldOver {
 			return fmt.Sprintf("array<%s: %d, %d, ... %d values>", a.Elem, a.Values[0], a.Values[1], len(a.Values))
 		}
 	case ir.StringAttr:
 		const longest, shown = 200, 24
-		if t.foldOver > 0 && len(a) > longest {
+		if t.FoldOver > 0 && len(a) > longest {
 			return fmt.Sprintf(`%s... %d bytes"`, strings.TrimSuffix(ir.Text(a[:shown]), `"`), len(a))
 		}
 	case *ir.Type, *ir.DialectAttr, *ir.AffineMap, *ir.IntegerSet:
@@ -51,10 +52,16 @@ func (t *aliasTable) lookup(a ir.Attr) string {
 }
 
 func (t *aliasTable) dense(a *ir.DenseAttr) string {
-	if t.foldOver > 0 && !a.Elided && a.Tensor.Len() > t.foldOver && !a.Tensor.Uniform() {
+	if t.mayElide && t.ElideOver > 0 && a.Tensor.Len() > t.ElideOver && !a.Tensor.Uniform() {
+		w := ir.Writer{Alias: t.lookup}
+		w.Text("dense_resource<__elided__> : ")
+		w.Attr(a.Type)
+		return string(w.Bytes)
+	}
+	if t.FoldOver > 0 && !a.Elided && a.Tensor.Len() > t.FoldOver && !a.Tensor.Uniform() {
 		w := ir.Writer{Alias: t.lookup}
 		w.Text("dense<[")
-		for i := range min(3, t.foldOver) {
+		for i := range min(3, t.FoldOver) {
 			w.Number(a.Tensor.At(i), a.Type.Stored().Elem())
 			w.Text(", ")
 		}
@@ -73,9 +80,12 @@ func (t *aliasTable) lift(stem string, a ir.Attr) string {
 	w := ir.Writer{Alias: t.lookup}
 	a.WriteText(&w)
 	text := string(w.Bytes)
+	if t.NoAliases {
+		return text
+	}
 	// Two folded constants can read alike and differ, so they are told apart by their hash.
 	key := text
-	if t.foldOver > 0 {
+	if t.FoldOver > 0 {
 		key += strconv.FormatUint(ir.Hash(a), 16)
 	}
 	if alias, ok := t.byText[key]; ok {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"fhelab/compiler/diag"
 	"fhelab/compiler/ir"
 )
 
@@ -14,6 +15,12 @@ type Options struct {
 	Generic bool
 	// FoldOver, if above 0, shortens constants with more elements. The text is then only for people.
 	FoldOver int
+	// ElideOver, if above 0, prints constants with more elements as dense_resource<__elided__>.
+	ElideOver int
+	// NoAliases prints every type and attribute where it stands.
+	NoAliases bool
+	// Locations prints loc(...) after each op.
+	Locations bool
 }
 
 // Listing is a printed module.
@@ -30,7 +37,7 @@ func Print(m *ir.Module) string { return List(m, Options{}).Text }
 // List prints a module, and says which op is on which line. The module must be valid.
 func List(m *ir.Module, options Options) Listing {
 	p := &Printer{options: options, names: NameValues(m), lines: []*ir.Op{nil}}
-	p.aliases = newAliasTable(options.FoldOver)
+	p.aliases = newAliasTable(options)
 	p.Alias = p.aliases.lookup
 	p.operation(m.Top)
 	p.Text("\n")
@@ -214,19 +221,35 @@ func (p *Printer) operation(op *ir.Op) {
 		p.Values(op.Results)
 		p.Text(" = ")
 	}
-	form := custom.Of(op.Def)
-	if p.options.Generic || form.print == nil {
+	around := p.aliases.mayElide
+	p.aliases.mayElide = op.NumOperands()+len(op.Regions) == 0 // a constant, and not a table that says how to run the program
+	if form := custom.Of(op.Def); p.options.Generic || form.print == nil {
 		p.genericOp(op)
+	} else {
+		p.Text(shortName(op))
+		form.print(p, op)
+	}
+	if p.aliases.mayElide = around; p.options.Locations {
+		p.location(op.Pos)
+	}
+}
+
+func (p *Printer) location(pos diag.Pos) {
+	if !pos.Known() {
+		p.Text(" loc(unknown)")
 		return
 	}
+	p.Print(" loc(", ir.StringAttr(pos.Source.Name), ":", pos.Line(), ":", pos.Column(), ")")
+}
+
+func shortName(op *ir.Op) string {
 	name := op.Name()
 	if parent := op.Parent(); name == "builtin.module" {
 		name = "module"
 	} else if parent != nil && parent.Name() == "func.func" && name != "func.func" {
 		name = strings.TrimPrefix(name, "func.")
 	}
-	p.Text(name)
-	form.print(p, op)
+	return name
 }
 
 func (p *Printer) genericOp(op *ir.Op) {
