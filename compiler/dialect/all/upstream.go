@@ -2,6 +2,7 @@ package all
 
 import (
 	_ "fhelab/compiler/dialect/affine"
+	_ "fhelab/compiler/dialect/bufferization"
 	_ "fhelab/compiler/dialect/cf"
 	_ "fhelab/compiler/dialect/linalg"
 	_ "fhelab/compiler/dialect/math"

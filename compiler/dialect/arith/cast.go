@@ -37,6 +37,7 @@ var (
 	IndexCastUI = defineCast("index_castui", "Casts to or from index, widening with zeros.", "int", "int", oneIndex, resize(true), "$(-3 : i8) : i8 to index", "253")
 	ExtF        = defineCast("extf", "Widens a float.", "float", "float", wider, reround, "$(0.1 : f16) : f16 to f64", "0.0999755859375")
 	TruncF      = defineCast("truncf", "Narrows a float to the nearest.", "float", "float", narrower, reround, "$(1.01 : f32) : f32 to bf16", "1.0078125")
+	_           = defineCast("convertf", "Rounds a float to another type of the same width.", "float", "float", sameWidth, reround, "$(1.01 : f16) : f16 to bf16", "1.0078125")
 	SIToFP      = defineCast("sitofp", "Converts a signed integer to a float.", "int", "float", anyWidths, toFloat(false), "$(-3 : i8) : i8 to f32", "-3")
 	UIToFP      = defineCast("uitofp", "Converts an unsigned integer to a float.", "int", "float", anyWidths, toFloat(true), "$(-3 : i8) : i8 to f32", "253")
 	FPToSI      = defineCast("fptosi", "Converts a float to a signed integer, toward zero.", "float", "int", anyWidths, toInt, "$(-2.7 : f32) : f32 to i8", "-2")

@@ -119,8 +119,7 @@ func floats(f func(in []interp.Value, op *ir.Op) float64) ir.Part {
 }
 
 func isNormal(x float64, format num.Format) bool {
-	least := map[num.Format]float64{num.F64: 0x1p-1022, num.F32: 0x1p-126, num.BF16: 0x1p-126, num.F16: 0x1p-14}[format]
-	return math.Abs(x) >= least && !math.IsInf(x, 0)
+	return math.Abs(x) >= arith.SmallestNormal(format) && !math.IsInf(x, 0)
 }
 
 func classify(name, doc string, holds func(float64, num.Format) bool, want string) *ir.Def {

@@ -159,7 +159,7 @@ func (t *Tracer) move(c *interp.Call) {
 	case dialect == "scf" || op.Def == affine.For:
 		checkTrips(c, len(c.In)-len(c.Out))
 	case dialect == "func", dialect == "debug", dialect == "secret" && op.Name() != "secret.cast":
-	case dialect == "tensor", dialect == "memref", op.Def == tensorext.Remap:
+	case dialect == "tensor", dialect == "memref", dialect == "bufferization", op.Def == tensorext.Remap:
 		for i, in := range c.In {
 			stored := op.Def == tensor.FromElements || op.Def == tensor.Splat && i == 0
 			if isWord(in) && !stored || op.Def == tensor.Reshape && i == 1 && unknown(in) {
