@@ -11,6 +11,7 @@ import (
 	"fhelab/compiler/ir"
 	"fhelab/compiler/pass"
 	"fhelab/compiler/rewrite"
+	"fhelab/passes/general"
 )
 
 var _ = pass.Define(pass.Info{
@@ -18,8 +19,8 @@ var _ = pass.Define(pass.Info{
 	Doc: `Rewrites functions of several real secrets as sums and products of functions of one, which can be approximated.
 max(x, y) becomes y + max(x - y, 0), x / y becomes x * (1 / y), x^y becomes exp(y * log(x)), a comparison that of a difference with zero,
 and a selection by it a product. Elementwise linalg ops become ops on tensors, so that an activation spread
-over several is one function. Max pooling and other such reductions become trees. A softmax, also one that is
-written out, does without subtracting its largest element.`,
+over several is one function. Max pooling, a running maximum and other such reductions become trees. A softmax, also one that is
+written out, does without subtracting its largest element where sample runs allow, and is masked after its exponential.`,
 	Example: `func.func @f(%x: f32 {secret.secret}, %y: f32 {secret.secret}) -> f32 {
   %larger = arith.maximumf %x, %y : f32
   return %larger : f32
@@ -30,36 +31,115 @@ func canonicalize(c *pass.Context, m *ir.Module, _ pass.NoOptions) error {
 	if !hasRoughOps(m) {
 		return nil
 	}
+	// Each call gets polynomials for its own ranges, and one on public values gets none.
+	if err := general.InlineCalls(c, m, func(_, _ *ir.Op) bool { return true }); err != nil {
+		return err
+	}
 	// Each step makes ops that the next must know to be secret.
-	for _, step := range []func(*ir.Op){lift, func(op *ir.Op) {
-		if op.Def == mathops.Exp {
-			dropShift(op)
-		}
-	}, dropLimitless, expand} {
-		facts := secretness.Analyze(m)
+	secrets := func() (ops []*ir.Op, facts secretness.Facts) {
+		rewrite.EraseDead(m.Top)
+		facts = secretness.Analyze(m)
 		for op := range m.Top.Walk() {
-			if c.Poll(); len(op.Results) > 0 && facts.Of(op.Result()) && op.Result().Type.IsStatic() && op.Used() && slices.ContainsFunc(op.Operands(), isReal) {
-				step(op)
+			if facts.Any(op.Results) && op.Result().Type.IsStatic() && slices.ContainsFunc(op.Operands(), isReal) {
+				ops = append(ops, op)
 			}
 		}
-		rewrite.EraseDead(m.Top)
+		return ops, facts
 	}
+	apply := func(steps ...func(*ir.Op)) {
+		for _, step := range steps {
+			ops, _ := secrets()
+			for _, op := range ops {
+				if c.Poll(); op.Block() != nil {
+					step(op)
+				}
+			}
+		}
+	}
+	apply(expandSoftmax, lift)
+	ops, facts := secrets()
+	for _, op := range ops {
+		compareWithInfinity(op, facts)
+		simplify(op)
+	}
+	ops, _ = secrets()
+	if err := dropShifts(c, m, ops); err != nil {
+		return err
+	}
+	ops, facts = secrets()
+	for _, op := range ops {
+		maskAfterExp(op, facts)
+		simplify(op)
+	}
+	apply(gatherCandidates, dropLimitless, expand)
+	rewrite.EraseDead(m.Top)
 	// A rewrite can call for another: a selection's of its comparison, and that of the difference.
 	for changed := true; changed; {
 		c.Poll()
 		changed = false
 		v := findVariables(m)
 		for op := range m.Top.Walk() {
-			if op.Def.Has(ir.Elementwise) && len(op.Results) == 1 && v.secret.Of(op.Result()) && v.root[op.Result()] == nil && op.Used() {
-				if by := v.separate(op); by != nil {
-					op.Replace(by)
-					changed = true
-				}
+			if !op.Def.Has(ir.Elementwise) || len(op.Results) != 1 || !v.secret.Of(op.Result()) || !op.Used() {
+				continue
+			}
+			rule := v.separate
+			if v.root[op.Result()] != nil {
+				rule = v.beforeCopying
+			}
+			if by := rule(op); by != nil {
+				op.Replace(by)
+				changed = true
 			}
 		}
 	}
 	rewrite.EraseDead(m.Top)
 	return nil
+}
+
+// simplify drops what exporters leave around a function: a sum with zero, a selection by a constant, and
+// the absolute value under a square.
+func simplify(op *ir.Op) {
+	if op.Block() == nil {
+		return
+	}
+	switch second := func() any { return scalarOf(op.Operand(1)) }; {
+	case (op.Def == arith.AddF || op.Def == arith.SubF) && second() == 0.0 && len(op.Attrs) == 0:
+		op.Replace(op.Operand(0))
+	case op.Def == arith.Select && scalarOf(op.Operand(0)) == int64(0):
+		op.Replace(op.Operand(2))
+	case (op.Name() == "math.powf" || op.Name() == "math.fpowi") && (second() == 2.0 || second() == int64(2)):
+		if size := op.Operand(0).Op(); size != nil && size.Name() == "math.absf" {
+			op.SetOperand(0, size.Operand(0))
+		}
+	}
+}
+
+// beforeCopying moves a function in front of the broadcasts and reshapes that part it from another,
+// so that the two get one polynomial. It gives nil for any other op.
+func (v *variables) beforeCopying(op *ir.Op) *ir.Value {
+	operands := varying(op)
+	if len(operands) != 1 || isPolynomial(op) || hasHints(op) || !isReal(op.Result()) {
+		return nil
+	}
+	var copies []*ir.Op
+	source := operands[0]
+	for ; isCopy(source.Op()); source = source.Op().Operand(0) {
+		copies = append(copies, source.Op())
+	}
+	if copies == nil || !v.rough[source] || !source.Type.IsShaped() || !source.Type.IsStatic() {
+		return nil
+	}
+	b, inputs := ir.Before(op), op.Operands()
+	for i, input := range inputs {
+		if inputs[i] = source; input != operands[0] {
+			inputs[i] = arith.Const(b, source.Type.WithElem(input.Type.Elem()), scalarOf(input))
+		}
+	}
+	out := b.Op(op.Def, inputs, []*ir.Type{source.Type.WithElem(op.Result().Type.Elem())}, op.Attrs...).Result()
+	for _, like := range slices.Backward(copies) {
+		out = copiedLike(b, out, like)
+	}
+	return out
 }
 
 func isExtreme(op *ir.Op) bool {
@@ -91,6 +171,9 @@ func (v *variables) separate(op *ir.Op) *ir.Value {
 		return extreme(op.Def, op.Operand(0), op.Operand(1))
 	case op.Name() == "math.clampf":
 		return b.Value(arith.MinimumF, t, b.Value(arith.MaximumF, t, op.Operand(0), op.Operand(1)), op.Operand(2))
+	case op.Name() == "math.copysign":
+		magnitude := b.Value(mathops.AbsF, t, op.Operand(0))
+		return arith.Mul(b, magnitude, keep(b.Value(op.Def, t, arith.Number(b, t, 1), op.Operand(1)), false))
 	case op.Def == arith.DivF && v.secret.Of(op.Operand(1)):
 		return arith.Mul(b, op.Operand(0), keep(b.Value(arith.DivF, t, arith.Number(b, t, 1), op.Operand(1)), false))
 	case op.Name() == "math.powf" && (v.secret.Of(op.Operand(1)) || op.Operand(1).Op() == nil):

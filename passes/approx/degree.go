@@ -24,17 +24,22 @@ func shortest(series chebyshev.Series, nodes, values []float64, tolerance float6
 }
 
 // stubborn gives the series for a function that smoothDegree does not reach, or nil if it has a kink,
-// where each further level would only halve the error. There must be more nodes than mostDegree.
-func stubborn(nodes, values []float64, tolerance float64) chebyshev.Series {
+// where each further level would only halve the error. It reports false if a pole lies so close to the
+// domain that no series is of use. There must be more nodes than mostDegree.
+func stubborn(nodes, values []float64, tolerance float64) (chebyshev.Series, bool) {
 	long := chebyshev.Fit(nodes, values, mostDegree)
 	if steep := shortest(long, nodes, values, tolerance); steep != nil && steep[:len(steep)/2+1].Error(nodes, values) > 16*tolerance {
-		return steep
+		return steep, true
+	}
+	end, rough, useless := len(nodes)/64, long[:roughDegree+1], max(-slices.Min(values), slices.Max(values))/20
+	if worst := rough.Error(nodes, values); worst > useless && rough.Error(nodes[end:len(nodes)-end], values[end:len(nodes)-end]) < worst {
+		return long, long.Error(nodes, values) < useless
 	}
 	// At a jump the coefficients fall as 1/k, so each octave of them weighs the same.
 	if weight(long[mostDegree/2+1:]) > 0.6*weight(long[roughDegree/2+1:roughDegree+1]) {
-		return tapered(long[:smoothDegree+1])
+		return tapered(long[:smoothDegree+1]), true
 	}
-	return nil
+	return nil, true
 }
 
 func weight(series chebyshev.Series) (sum float64) {

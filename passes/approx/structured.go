@@ -8,8 +8,6 @@ import (
 	"fhelab/compiler/dialect/linalg"
 	"fhelab/compiler/dialect/tensor"
 	"fhelab/compiler/ir"
-	"fhelab/compiler/loops"
-	"fhelab/compiler/num"
 )
 
 func isSoftmax(op *ir.Op) bool { return strings.HasSuffix(op.Name(), ".softmax") }
@@ -25,12 +23,15 @@ func isRough(body *ir.Block) bool {
 
 var hints = []string{"domain_lower", "domain_upper", "degree"}
 
+func hasHints(op *ir.Op) bool {
+	return slices.ContainsFunc(hints, func(name string) bool { return op.Attr(name) != nil })
+}
+
 // lift turns an elementwise structured op into ops on tensors. One with hints is a function of its own.
 func lift(op *ir.Op) {
 	s, ok := viewOf(op.Result())
 	all := ir.IdentityMap(len(s.Ranges))
-	if !ok || len(op.Results) != 1 || !ir.Equal(s.Maps[len(s.Inputs)], all) || isCopy(op) ||
-		slices.ContainsFunc(hints, func(name string) bool { return op.Attr(name) != nil }) {
+	if !ok || len(op.Results) != 1 || !ir.Equal(s.Maps[len(s.Inputs)], all) || isCopy(op) || hasHints(op) {
 		return
 	}
 	body := s.Block()
@@ -81,10 +82,6 @@ func lift(op *ir.Op) {
 // expand brings the ops that a structured op hides, and that are no polynomials, into the open.
 func expand(op *ir.Op) {
 	b := ir.Before(op)
-	if isSoftmax(op) {
-		op.Replace(softmax(b, op))
-		return
-	}
 	s, ok := viewOf(op.Result())
 	if !ok {
 		return
@@ -108,43 +105,6 @@ func expand(op *ir.Op) {
 	}
 }
 
-// reads reports whether v is computed from any of a body's arguments.
-func reads(v *ir.Value, args []*ir.Value, seen map[*ir.Value]bool) bool {
-	if v.Op() == nil || seen[v] || v.Block() != args[0].Block() {
-		return slices.Contains(args, v)
-	}
-	seen[v] = true
-	return len(v.Op().Regions) > 0 || slices.ContainsFunc(v.Op().Operands(), func(operand *ir.Value) bool { return reads(operand, args, seen) })
-}
-
-// isLimitless reports whether v is a constant that a maximum or minimum starts from only to be beaten:
-// an infinity, or the end of some float type's range.
-func isLimitless(v *ir.Value, def *ir.Def) bool {
-	start, _ := scalarOf(v).(float64)
-	if def == arith.MinimumF || def == arith.MinNumF {
-		start = -start
-	}
-	return start <= -65504
-}
-
-// dropLimitless removes such a start, peeling it off a loop if it must: no difference with it could be approximated.
-func dropLimitless(op *ir.Op) {
-	if l, ok := loops.Of(op); ok {
-		for i, carried := range l.Carried() {
-			if last := l.Yield().Operand(i).Op(); isExtreme(last) && slices.Contains(last.Operands(), carried) && isLimitless(l.Inits()[i], last.Def) && l.PeelFirst() {
-				if first := l.Inits()[i].Op(); first != nil {
-					dropLimitless(first)
-				}
-			}
-		}
-	}
-	for i := 0; i < 2 && isExtreme(op) && op.Block() != nil; i++ {
-		if isLimitless(op.Operand(i), op.Def) {
-			op.Replace(op.Operand(1 - i))
-		}
-	}
-}
-
 func copyHints(from, to *ir.Op) {
 	for _, name := range hints {
 		to.SetAttr(name, from.Attr(name))
@@ -162,58 +122,3 @@ func mergeTwinInputs(s linalg.Structured) {
 	}
 }
 
-func copied(b *ir.Builder, v *ir.Value, to *ir.Type, from, into *ir.AffineMap) *ir.Value {
-	return linalg.NewGeneric(b, []*ir.Value{v}, []*ir.Value{arith.Number(b, to, 0)}, []*ir.AffineMap{from, into},
-		func(_ *ir.Builder, elements []*ir.Value) []*ir.Value { return elements[:1] }).Result()
-}
-
-// tournament reduces by maxima or minima of one half of the candidates with the other, so that each
-// round is one approximation. A candidate is that operand of the body's last op. It gives nil unless the output lists the other loops in order.
-func tournament(b *ir.Builder, s linalg.Structured, def *ir.Def, candidate int) *ir.Value {
-	var reduced, kept, shape []int
-	for loop, reduces := range s.Reduction {
-		if reduces {
-			reduced, shape = append(reduced, loop), append(shape, s.Ranges[loop])
-		} else {
-			kept = append(kept, loop)
-		}
-	}
-	start, rank := s.Outputs[0], len(s.Ranges)
-	if !ir.Equal(s.Maps[len(s.Inputs)], linalg.AxesMap(rank, kept...)) {
-		return nil
-	}
-	count, lanes := num.Count(shape), start.Type.Len()
-	blank := arith.Number(b, start.Type.WithShape(append(shape, start.Type.Shape()...)), 0)
-	maps := append(slices.Clip(s.Maps[:len(s.Inputs)]), linalg.AxesMap(rank, append(reduced, kept...)...))
-	inputs, body := slices.Clone(s.Inputs), s.Block()
-	if i := slices.Index(body.Args[:len(inputs)], body.Last().Operand(0).Op().Operand(candidate)); i >= 0 {
-		inputs[i] = withoutEndlessPadding(b, s, i, def)
-	}
-	all := linalg.NewGeneric(b, inputs, []*ir.Value{blank}, maps, func(b *ir.Builder, elements []*ir.Value) []*ir.Value {
-		for _, other := range s.Outputs[1:] {
-			elements = append(slices.Clip(elements), arith.Number(b, other.Type.Elem(), 0))
-		}
-		index := func(loop int) *ir.Value {
-			return b.Op(linalg.Index, nil, []*ir.Type{ir.Index}, ir.Named("dim", ir.Int(loop))).Result()
-		}
-		return []*ir.Value{s.Body(b, elements, index)[0].Op().Operand(candidate)}
-	}).Result()
-	all = tensor.NewReshape(b, all, count, lanes)
-	round := func(x, y *ir.Value) *ir.Value {
-		winners := b.Value(def, x.Type, x, y)
-		copyHints(s.Op, winners.Op())
-		return winners
-	}
-	for ; count > 1; count = (count + 1) / 2 {
-		half := (count + 1) / 2
-		part := func(first int) *ir.Value {
-			return tensor.NewExtractSlice(b, all, tensor.Block(tensor.Statics(first, 0), half, lanes), []int{half, lanes})
-		}
-		all = round(part(0), part(count-half))
-	}
-	all = tensor.NewReshape(b, all, start.Type.Shape()...)
-	if isLimitless(start, def) {
-		return all
-	}
-	return round(all, start)
-}

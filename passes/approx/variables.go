@@ -77,6 +77,8 @@ func scalarOf(v *ir.Value) any {
 		return scalarOf(op.Operand(0))
 	case op.Def == linalg.Generic && len(op.Results) == 1 && op.NumOperands() == 1 && op.Body().Last().Operand(0).Constant() != nil:
 		return op.Body().Last().Operand(0).Constant()
+	case isCopy(op):
+		return scalarOf(op.Operand(0))
 	case op.Def == arith.SIToFP:
 		if x, ok := scalarOf(op.Operand(0)).(int64); ok && op.Operand(0).Type.Elem() != ir.I1 {
 			return v.Type.Elem().Format().Round(float64(x))

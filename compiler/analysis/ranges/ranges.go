@@ -28,14 +28,19 @@ func (i Interval) Join(other Interval) Interval {
 	return Interval{min(i.Lower, other.Lower), max(i.Upper, other.Upper)}
 }
 
-// Widened moves each end out by a share of the width. An end that does not cross zero moves at most
-// halfway to it, since many functions end there.
+// Widened extends each end by a share of the width.
 func (i Interval) Widened(share float64) Interval {
 	margin := share * (i.Upper - i.Lower)
 	if margin == 0 {
 		margin = share * i.Magnitude()
 	}
-	wide := Interval{i.Lower - margin, i.Upper + margin}
+	return i.Extended(margin, margin)
+}
+
+// Extended moves the ends out. One that does not cross zero moves at most halfway to it, since many
+// functions end there.
+func (i Interval) Extended(down, up float64) Interval {
+	wide := Interval{i.Lower - down, i.Upper + up}
 	if i.Lower >= 0 {
 		wide.Lower = max(wide.Lower, i.Lower/2)
 	}
