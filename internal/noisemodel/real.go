@@ -242,8 +242,10 @@ func (t *Trace) Errors(ctx context.Context, p *lwe.Params) []float64 {
 		}
 		return math.Ldexp(size*t.unitDeviation(source), -logScale)
 	}
-	// A slot's error is at worst a product of two Gaussians, which passes 10 deviations once in 10^6.
-	const deviations, float64Error = 10, 0x1p-48
+	// In a full ciphertext a slot's error is a product of two Gaussians, which passes 10 deviations once
+	// in 10^6. In a vector that is repeated it is the mean of as many such products, and nearer a Gaussian.
+	const float64Error = 0x1p-48
+	deviations := 7 + 3*math.Sqrt(2*float64(t.Slots)/r.n())
 	bits := make([]float64, len(t.Steps))
 	m.run(ctx, func(i int, lanes []float64) {
 		largest := 0.0
@@ -258,11 +260,14 @@ func (t *Trace) Errors(ctx context.Context, p *lwe.Params) []float64 {
 	return bits
 }
 
-// Gains gives, for each source, the deviation of the worst slot of the results, if that source alone
+// Gains gives, for each result and source, the deviation of its worst slot, if that source alone
 // had a deviation of 1 in each coefficient and the default scale were 1. For SwitchingHigh the square
 // of that scale counts, and for Bootstrapping the deviation is that in each slot.
-func (t *Trace) Gains(ctx context.Context, logScale int) (gains [Sources]float64) {
-	count := max(len(slices.Concat(t.read...)), 1)
+func (t *Trace) Gains(ctx context.Context, logScale int) [][Sources]float64 {
+	gains, count := make([][Sources]float64, len(t.Results)), 1<<16
+	for _, r := range t.Results {
+		count = min(count, len(r.slots))
+	}
 	m := &simulation{Trace: t, lanes: t.lanesFor((count+15)/count, 16, 1<<16)}
 	for wanted := range Sources {
 		m.deviation = func(source Source, s *Step, scale int) float64 {
@@ -274,13 +279,13 @@ func (t *Trace) Gains(ctx context.Context, logScale int) (gains [Sources]float64
 			return t.unitDeviation(source)
 		}
 		m.run(ctx, nil)
-		for k, result := range t.results {
-			for _, slot := range t.read[k] {
-				gains[wanted] = max(gains[wanted], m.deviationAt(m.errors[result], slot))
+		for k, r := range t.Results {
+			for _, at := range r.slots {
+				gains[k][wanted] = max(gains[k][wanted], m.deviationAt(m.errors[at.step], at.slot))
 			}
+			// The largest of many estimates from few lanes lies well above the truth.
+			gains[k][wanted] /= 1 + math.Sqrt(math.Log(float64(len(r.slots)))/float64(m.lanes))/2
 		}
-		// The largest of many estimates from few lanes lies well above the truth.
-		gains[wanted] /= 1 + math.Sqrt(math.Log(float64(count))/float64(m.lanes))/2
 	}
 	return gains
 }

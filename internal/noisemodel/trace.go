@@ -41,13 +41,32 @@ type Step struct {
 
 // Trace is one run, loops and all, as a straight line.
 type Trace struct {
+	Func  *ir.Op
 	Steps []Step
 	Slots int
-	// Size is the largest absolute value among the source function's secret results.
-	Size float64
+	// Results describes those of the source function that are secret and real.
+	Results []Result
+}
 
-	results []int
-	read    [][]int // for each result, the slots that the source function's results come from
+// Result is where the elements of a result of the source function come from.
+type Result struct {
+	// Size is their largest absolute value.
+	Size  float64
+	slots []place
+}
+
+// place is a slot of the ciphertext that a step gave.
+type place struct{ step, slot int }
+
+// Maker gives the step that made the result, or a part of it.
+func (t *Trace) Maker(r Result) *Step { return &t.Steps[r.slots[0].step] }
+
+// Size is the largest absolute value among the results.
+func (t *Trace) Size() (size float64) {
+	for _, r := range t.Results {
+		size = max(size, r.Size)
+	}
+	return size
 }
 
 // Apply implements lwe.Engine.
@@ -79,7 +98,7 @@ func (t *Trace) use(c *lwe.Ciphertext) int {
 // Decrypt implements lwe.Engine.
 func (t *Trace) Decrypt(ciphertexts []*lwe.Ciphertext) (vectors []lwe.Vector, err error) {
 	for _, c := range ciphertexts {
-		t.results, vectors = append(t.results, c.Handle.(int)), append(vectors, c.Vector)
+		vectors = append(vectors, c.Vector)
 		t.Steps[c.Handle.(int)].lastUse = math.MaxInt
 	}
 	return vectors, nil
@@ -88,7 +107,7 @@ func (t *Trace) Decrypt(ciphertexts []*lwe.Ciphertext) (vectors []lwe.Vector, er
 // Record runs a function, from its first mgmt op on or after its scheme is chosen. Facts are the
 // module's under params.
 func Record(ctx context.Context, m *ir.Module, entry eval.Entry, args []interp.Value, params *lwe.Params, facts *level.Facts) (*Trace, error) {
-	t, machine := &Trace{Slots: params.Slots}, interp.New(ctx, m)
+	t, machine := &Trace{Func: entry.Func, Slots: params.Slots}, interp.New(ctx, m)
 	*interp.State[lwe.Run](machine) = lwe.Run{Params: params, Engine: t, Lenient: true}
 	if slices.ContainsFunc(entry.Stages, func(s boundary.Stage) bool { return s.Codec == lwe.Codec }) {
 		_, err := entry.Run(machine, args)
@@ -136,31 +155,36 @@ func (t *Trace) findReadSlots(machine *interp.Machine, entry eval.Entry, results
 		}
 	}
 	_, _ = t.Decrypt(ciphertexts) // it cannot fail
-	t.read = make([][]int, len(ciphertexts))
 	stages := slices.Clone(entry.Stages)
 	for i := range stages {
 		stages[i].From, stages[i].To = unrounded(stages[i].From), unrounded(stages[i].To)
 	}
 	lifted, _ := boundary.Lift(machine, entry.Func, stages, results)
+	add := func(numbers []float64) {
+		var r Result
+		for _, x := range numbers {
+			if number := int(x) - first; 0 <= number && number < len(ciphertexts)*t.Slots {
+				c, slot := ciphertexts[number/t.Slots], number%t.Slots
+				r.Size, r.slots = max(r.Size, math.Abs(c.Reals[slot])), append(r.slots, place{c.Handle.(int), slot})
+			}
+		}
+		if r.slots != nil {
+			t.Results = append(t.Results, r)
+		}
+	}
 	for _, value := range lifted {
 		tensor, ok := value.(*num.Tensor)
 		if !ok {
 			tensor = num.Splat([]int{1}, value)
 		}
-		for _, x := range tensor.Floats() {
-			if number := int(x) - first; 0 <= number && number < len(ciphertexts)*t.Slots {
-				t.read[number/t.Slots] = append(t.read[number/t.Slots], number%t.Slots)
-			}
-		}
+		add(tensor.Floats())
 	}
-	everything := !slices.ContainsFunc(t.read, func(slots []int) bool { return slots != nil })
-	for i, c := range ciphertexts {
-		if everything {
-			t.read[i] = num.Positions([]int{t.Slots}, []int{1}, 0)
+	if t.Results == nil { // the boundary is of a kind that numbers do not pass
+		all := make([]float64, len(ciphertexts)*t.Slots)
+		for i := range all {
+			all[i] = float64(first + i)
 		}
-		for _, slot := range t.read[i] {
-			t.Size = max(t.Size, math.Abs(c.Reals[slot]))
-		}
+		add(all)
 	}
 }
 

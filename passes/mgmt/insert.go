@@ -2,6 +2,8 @@
 package mgmt
 
 import (
+	"fmt"
+
 	"fhelab/compiler/analysis/level"
 	"fhelab/compiler/diag"
 	"fhelab/compiler/dialect/lwe"
@@ -59,7 +61,7 @@ func insert(c *pass.Context, m *ir.Module, scheme lwe.Scheme, o realOptions) err
 	facts := level.Analyze(m, nil)
 	planners, top := make([]*planner, len(functions)), 0
 	for i, f := range functions {
-		p := &planner{Context: c, function: f, scheme: scheme, options: o.Options, refreshed: map[*ir.Value]bool{}}
+		p := &planner{Context: c, function: f, scheme: scheme, options: o.Options, refreshed: map[*ir.Value]bool{}, said: map[string]bool{}}
 		bare.Open(f, facts.IsSecret)
 		p.strip()
 		rewrite.EraseDead(f)
@@ -140,6 +142,10 @@ func (p *planner) chooseBudget(depth, slots, precision int) {
 func (p *planner) tame(s spender) error {
 	span, known := s.Range()
 	if p.budget == 0 || known && span.Trips <= int64(2*p.budget/s.perTrip) {
+		if notice := fmt.Sprintf("%s: the loop is unrolled, since each trip spends a level and a loop's types cannot change", s.Pos); !p.said[notice] {
+			p.said[notice] = true
+			diag.Noticef(p, "%s", notice)
+		}
 		return s.Unroll(p)
 	}
 	loop := s.Loop

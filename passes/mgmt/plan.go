@@ -47,6 +47,7 @@ type planner struct {
 	budget    int
 	enforce   bool // a product that would pass the budget gets a bootstrap
 	refreshed map[*ir.Value]bool
+	said      map[string]bool // the notices given
 
 	nodes    ir.Table[*ir.Value, *node]
 	spenders []spender

@@ -191,8 +191,10 @@ func asTensor(t *ir.Type) *tensorext.Layout {
 
 func tableOf(packed []*layout.Ciphertext) *tensorext.Layout {
 	l := &tensorext.Layout{Shape: packed[0].Type.Shape(), Split: len(packed) > 1}
-	for _, c := range packed {
-		l.Elements = append(l.Elements, c.Elements...)
+	for i, c := range packed {
+		if l.Elements = append(l.Elements, c.Elements...); c.Unsigned {
+			l.Unsigned = append(l.Unsigned, i)
+		}
 	}
 	if l.Split {
 		l.Shape = []int{len(packed), l.Shape[0]}

@@ -21,11 +21,7 @@ type realOptions struct {
 
 // The default precision, in bits: the least, the most that results above 1 are asked for so that
 // their absolute error is as small, and the most that is taken where it costs no further prime.
-const (
-	leastPrecision, largeResultPrecision, freePrecision = 14, 18, 21
-	// deviations is how far out the worst slot's error is taken to lie.
-	deviations = 4
-)
+const leastPrecision, largeResultPrecision, freePrecision = 14, 18, 21
 
 // realSearch looks for the scale and primes of CKKS.
 type realSearch struct {
@@ -33,8 +29,7 @@ type realSearch struct {
 	*load
 	realOptions realOptions
 	traces      []*noisemodel.Trace
-	// gains are relative to the results' size.
-	gains [noisemodel.Sources]float64
+	results     []result
 	// peaks holds the largest value to leave room for, by level and by power of the scale.
 	peaks map[[2]int]peak
 	// slowPrimes lets the scale pass the primes that are fast.
@@ -61,10 +56,10 @@ func (o realOptions) choose(j *job) (*choice, error) {
 	}
 	s := &realSearch{job: j, realOptions: o, traces: traces, load: loadOf(j, traces), peaks: map[[2]int]peak{}, slowPrimes: o.Precision > 20}
 	s.findPeaks()
+	s.findResults()
 	if j.given != nil {
 		return s.fit()
 	}
-	s.findGains()
 	best := s.search()
 	if best == nil {
 		return nil, s.explainFailure()
@@ -84,10 +79,7 @@ func (o realOptions) choose(j *job) (*choice, error) {
 		j.because("scale", "given by scaling-mod-bits; the results' error is near 2^-%.0f of their size", best.precision)
 	}
 	j.because("Q", "%s for the results at their scale, and %s near the scale to rescale by", plural(best.counts[0], "prime"), plural(j.facts.Top, "prime"))
-	if wanted := cmp.Or(o.Precision, leastPrecision); best.precision < float64(wanted)-1 {
-		diag.Noticef(j, "the results may be good to only %.0f bits of their size, not %d", max(best.precision, 0), wanted)
-	}
-	return &best.choice, nil
+	return &best.choice, s.checkPrecision(best.ring, p.LogScale)
 }
 
 // findPeaks leaves room for arguments twice the size of the given ones, or for any in the assumed
@@ -122,46 +114,6 @@ func (s *realSearch) findPeaks() {
 	}
 }
 
-// findGains takes the worst of the samples. A sample with small results is held to a size nearer the others'.
-func (s *realSearch) findGains() {
-	largest := 0.0
-	for _, t := range s.traces {
-		largest = max(largest, t.Size)
-	}
-	if largest == 0 { // a product of zeros has no gain, but still the product of their noises
-		largest, s.gains[noisemodel.Encryption] = 1, 1
-	}
-	work := 0
-	for k, t := range s.traces {
-		size := largest
-		if k == 0 {
-			size = max(t.Size, largest/8)
-			if s.Args != nil { // large arguments may cancel, as the made-up ones do not
-				size = max(t.Size, min(largest/8, 1))
-			}
-		}
-		if work > 1<<12 && t.Steps[0].Of == s.traces[k-1].Steps[0].Of { // another sample of a large function
-			continue
-		}
-		work += len(t.Steps) * (t.Slots + 8)
-		for source, gain := range t.Gains(s, provisionalScale) {
-			s.gains[source] = max(s.gains[source], gain/size)
-		}
-	}
-}
-
-// precision gives -log2 of the results' largest error over their size.
-func (s *realSearch) precision(ring noisemodel.Ring, logScale int) float64 {
-	unit, switching := math.Exp2(-float64(logScale)), slices.Max(ring.Switching())
-	deviation := 0.0
-	for source, size := range [noisemodel.Sources]float64{noisemodel.Encryption: ring.Fresh() * unit, noisemodel.Rounding: ring.Rounding() * unit,
-		noisemodel.Switching: switching * unit, noisemodel.SwitchingHigh: switching * unit * unit, noisemodel.Encoding: unit,
-		noisemodel.Bootstrapping: noisemodel.BootstrapDeviation(ring.Levels[0][0], logScale, s.slots)} {
-		deviation = math.Hypot(deviation, size*s.gains[source])
-	}
-	return min(-math.Log2(deviations*deviation), 52)
-}
-
 // lowestNeed gives the bits of the lowest level with which every value fits, and the step that needs them.
 func (s *realSearch) lowestNeed(logScale int, above func(level int) float64) (need float64, by *noisemodel.Step) {
 	for level := range s.facts.Top + 1 {
@@ -188,11 +140,11 @@ func (s *realSearch) search() *sketch {
 	for _, logN := range s.rings() {
 		wanted, enough := float64(o.Precision), float64(o.Precision)
 		if o.Precision == 0 {
-			wanted, enough = min(leastPrecision+max(math.Log2(s.traces[0].Size), 0), largeResultPrecision), freePrecision
+			wanted, enough = min(leastPrecision+max(math.Log2(s.traces[0].Size()), 0), largeResultPrecision), freePrecision
 		}
 		if s.bootstraps && o.Precision == 0 { // no scale makes up for the error of a bootstrap
-			bootstrapError := deviations * s.gains[noisemodel.Bootstrapping] * noisemodel.BootstrapDeviation(s.peaks[[2]int{0, 1}].bits+3, 0, s.slots)
-			wanted = min(wanted, -math.Log2(bootstrapError)-1)
+			alone := sources{noisemodel.Bootstrapping: noisemodel.BootstrapDeviation(s.peaks[[2]int{0, 1}].bits+3, 0, s.slots)}
+			wanted = min(wanted, s.precision(alone)-1)
 		}
 		all := s.sketches(logN)
 		closest = append(closest, all...)
@@ -204,7 +156,7 @@ func (s *realSearch) search() *sketch {
 			return all[at]
 		}
 	}
-	if !s.slowPrimes && !s.bootstraps && s.traces[0].Size > 0 { // very small values need a very large scale
+	if !s.slowPrimes && !s.bootstraps && s.traces[0].Size() > 0 { // very small values need a very large scale
 		s.slowPrimes = true
 		return s.search()
 	}
@@ -250,7 +202,7 @@ func (s *realSearch) sketches(logN int) (all []*sketch) {
 						continue
 					}
 				}
-				c := &sketch{choice{lwe.Params{LogN: logN, LogScale: logScale}, counts}, ring, s.cost(logN, counts, k), logQ + noisemodel.Sum(ring.P), s.precision(ring, logScale)}
+				c := &sketch{choice{lwe.Params{LogN: logN, LogScale: logScale}, counts}, ring, s.cost(logN, counts, k), logQ + noisemodel.Sum(ring.P), s.precision(s.noises(ring, logScale))}
 				if logScale > rlweparams.FastPrimeBits {
 					c.cost *= 5
 				}
@@ -367,5 +319,7 @@ func (s *realSearch) fit() (*choice, error) {
 			break
 		}
 	}
-	return &choice{*p, append([]int{base}, slices.Repeat([]int{1}, top)...)}, nil
+	ring := noisemodel.RingOf(p)
+	ring.Levels = ring.Levels[:base+top]
+	return &choice{*p, append([]int{base}, slices.Repeat([]int{1}, top)...)}, s.checkPrecision(ring, p.LogScale)
 }

@@ -135,6 +135,6 @@ func (l *lowerer) compute(op *ir.Op, action level.Action) cipher {
 // needsCheck reports whether an op that keeps the slots is right only for some values. It then
 // becomes a sum with zero, at which a run can check them.
 func (l *lowerer) needsCheck(op *ir.Op) bool {
-	return op.Def == arith.TruncI || op.Attr(lwe.DomainAttr) != nil ||
+	return op.Def == arith.TruncI || op.Def == arith.IndexCast && widthOf(op.Result()) < widthOf(op.Operand(0)) || op.Attr(lwe.DomainAttr) != nil ||
 		op.Def == arith.ExtUI && widthOf(op.Operand(0)) > 1 && !l.unsigned[op.Operand(0)]
 }

@@ -95,7 +95,7 @@ func (d *distributor) fateOf(op *ir.Op) fate {
 		return staysInside
 	}
 	// An op with effects cannot pass the others of a generic that is not split.
-	if !d.splitsAt(op) && !op.IsPure() || slices.ContainsFunc(captures(op), d.isHidden) {
+	if !d.splitsAt(op) && !op.IsPure() || slices.ContainsFunc(inputsOf(op), d.isHidden) {
 		return staysInside
 	}
 	for inner := range op.Walk() {

@@ -13,17 +13,8 @@ func all[T any](items []T, holds func(T) bool) bool {
 	return !slices.ContainsFunc(items, func(item T) bool { return !holds(item) })
 }
 
-// captures lists, with repeats, an op's operands and the values from outside that its regions use.
-func captures(op *ir.Op) (values []*ir.Value) {
-	for inner := range op.Walk() {
-		for i := range inner.NumOperands() {
-			if v := inner.Operand(i); inner == op || !op.Encloses(v) {
-				values = append(values, v)
-			}
-		}
-	}
-	return values
-}
+// inputsOf lists, with repeats, an op's operands and the values from outside that its regions use.
+func inputsOf(op *ir.Op) []*ir.Value { return slices.AppendSeq(op.Operands(), op.Captures()) }
 
 // enclose moves ops into a new generic, where they read what their operands of secret type hide.
 // Those follow the given operands. The ops' users outside get the generic's results.
@@ -33,7 +24,7 @@ func enclose(b *ir.Builder, ops []*ir.Op, operands []*ir.Value) *ir.Op {
 		place[v] = i
 	}
 	for _, op := range ops {
-		for _, v := range captures(op) {
+		for _, v := range inputsOf(op) {
 			if _, known := place[v]; !known && !isOpen(v) {
 				place[v], operands = len(operands), append(operands, v)
 			}

@@ -119,14 +119,14 @@ func staysOutside(body *ir.Block, facts secretness.Facts) map[*ir.Op]bool {
 	free := map[*ir.Op]bool{}
 	isFree := func(v *ir.Value) bool { return !facts.Of(v) && (v.Op() == nil || free[v.Op()]) }
 	for op := range body.Ops() {
-		free[op] = op.IsPure() && !facts.Any(op.Results) && all(captures(op), isFree)
+		free[op] = op.IsPure() && !facts.Any(op.Results) && all(inputsOf(op), isFree)
 	}
 	outside := map[*ir.Op]bool{}
 	for op := body.Last(); op != nil; op = op.Prev() {
 		if outside[op] = outside[op] || op == body.Last() || free[op] && op.Def.Has(ir.ConstantLike); !outside[op] {
 			continue
 		}
-		for _, v := range captures(op) {
+		for _, v := range inputsOf(op) {
 			if v.Op() != nil && isFree(v) {
 				outside[v.Op()] = true
 			}

@@ -50,7 +50,7 @@ func ActionOf(op *ir.Op, isSecret func(*ir.Value) bool) (Action, bool) {
 	switch op.Def {
 	case arith.NegF:
 		kind, ok = lwe.Negate, true
-	case arith.ExtSI, arith.SIToFP:
+	case arith.ExtSI, arith.SIToFP, arith.IndexCast:
 		if ok = true; a.Type.Elem() == ir.I1 {
 			kind = lwe.Negate
 		}

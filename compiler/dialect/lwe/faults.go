@@ -48,7 +48,7 @@ func (r *Run) integerFault(s *Step, why int, value float64) *fault {
 		return r.newFault(s, s.errorf("widens %.0f with zeros, which %s can do only to values that are not negative", value, r.Params.Scheme).
 			WithHint("pass the value in the wider type, or use --mlir-to-cggi"))
 	default:
-		return r.newFault(s, s.errorf("gives %.0f, and the plaintext modulus %d holds only -%d to %[3]d", value, t, t/2).
+		return r.newFault(s, s.errorf("gives %.0f, and the plaintext modulus %d holds only -%d to %d", value, t, t/2, t/2).
 			WithHint("raise plaintext-modulus="))
 	}
 }

@@ -93,7 +93,12 @@ func packArgs(m *interp.Machine, s boundary.Stage, args []interp.Value) (packed 
 		for k, t := range s.To.Inputs()[c.start:c.end] {
 			t = t.Stored()
 			part := (&Layout{Shape: t.Shape(), Elements: c.layout.Elements[k*t.Len() : (k+1)*t.Len()]}).Pack(args[i])
-			if t.Elem() != s.From.Inputs()[i].Stored().Elem() {
+			if from := s.From.Inputs()[i].Stored().Elem(); t.Elem() != from {
+				if slices.Contains(c.layout.Unsigned, k) && part.Kind() == num.Ints {
+					for slot, x := range part.Ints() {
+						part.Set(slot, int64(num.Unsigned(x, from.Width())))
+					}
+				}
 				part = convert(part, t.Elem())
 			}
 			packed = append(packed, part)

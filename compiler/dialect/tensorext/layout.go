@@ -23,6 +23,8 @@ type Layout struct {
 	Elements []int
 	// Split says that each ciphertext is an argument or result of its own.
 	Split bool
+	// Unsigned lists the ciphertexts of an argument that take its integers as unsigned ones.
+	Unsigned []int
 }
 
 func emptyLayout(shape []int) *Layout {
@@ -137,6 +139,9 @@ func (l *Layout) Attr() ir.Attr {
 		runs = append(runs, slot, 1, element, 1, 1)
 	}
 	attr := ir.Dict(ir.Named("shape", ir.IntArray(ir.I64, l.Shape)), ir.Named("period", ir.Int(period)), ir.Named("runs", ir.IntArray(ir.I64, runs)))
+	if l.Unsigned != nil {
+		attr = attr.With("unsigned", ir.IntArray(ir.I64, l.Unsigned))
+	}
 	if l.Split {
 		return attr.With("split", ir.UnitAttr{})
 	}
@@ -187,6 +192,7 @@ func readRuns(table ir.DictAttr, elements int) (*Layout, error) {
 	}
 	l := emptyLayout(shape)
 	l.Split = table.Get("split") != nil
+	l.Unsigned, _ = ir.AsInts(table.Get("unsigned"))
 	for run := range slices.Chunk(runs, runFields) {
 		for i := range run[4] {
 			slot, element := run[0]+i*run[1], run[2]+i*run[3]

@@ -42,6 +42,8 @@ type Node struct {
 	Arg int
 	// Picks lists which of the argument's elements an Input holds; nil is all.
 	Picks []int32
+	// Unsigned has the client read the argument's integers as unsigned ones.
+	Unsigned bool
 
 	Rows [][]Term
 	// Pinned asks for the elements in order, tiled at the least power of two, with zeros between.

@@ -14,6 +14,8 @@ type Ciphertext struct {
 	Type *ir.Type
 	// Elements gives the element of the argument or result that each slot holds, or -1.
 	Elements []int
+	// Unsigned says that the argument's integers are read as unsigned ones.
+	Unsigned bool
 	Value    *ir.Value
 }
 
@@ -23,7 +25,9 @@ func (p *Plan) Emit(args int, bind func(arg int, packed []*Ciphertext)) (results
 	byArg, values := make([][]*Ciphertext, args), map[*vector]*Ciphertext{}
 	for _, input := range p.inputs {
 		for i, c := range p.ciphertexts(input) {
-			same := func(d *Ciphertext) bool { return c.Type == d.Type && slices.Equal(c.Elements, d.Elements) }
+			same := func(d *Ciphertext) bool {
+				return c.Type == d.Type && c.Unsigned == d.Unsigned && slices.Equal(c.Elements, d.Elements)
+			}
 			if k := slices.IndexFunc(byArg[input.Arg], same); k >= 0 {
 				c = byArg[input.Arg][k]
 			} else {
@@ -53,7 +57,7 @@ func (p *Plan) Emit(args int, bind func(arg int, packed []*Ciphertext)) (results
 func (p *Plan) ciphertexts(n *graph.Node) (list []*Ciphertext) {
 	at := p.packed[n]
 	for _, v := range at.vectors {
-		list = append(list, &Ciphertext{p.vectorType(n), slices.Repeat([]int{-1}, p.Slots), v.value})
+		list = append(list, &Ciphertext{p.vectorType(n), slices.Repeat([]int{-1}, p.Slots), n.Unsigned, v.value})
 	}
 	for i, pos := range at.pos {
 		if pos < 0 {
@@ -181,10 +185,14 @@ func (p *Plan) emitLinear(n *graph.Node) {
 	for out, v := range at.vectors {
 		p.poll()
 		spare := m.spare
-		terms, common := p.terms(r, byOut[out], t, &spare)
+		early, late := splitLate(byOut[out])
+		terms, common := p.terms(r, early, t, &spare)
 		sum := m.split.Sum(r, terms)
 		if sum != nil {
 			sum = rotator{r.Code, m.period}.slide(r.Scale(sum, common), window{m.stride, m.lanes}, &spare)
+		}
+		for _, part := range late {
+			sum = r.Add(sum, r.Scale(part.source.value, part.diagonals[0].coef))
 		}
 		if sum == nil || len(constants[out]) > 0 {
 			sum = r.Add(sum, r.Public(t, constants[out]))
@@ -194,6 +202,17 @@ func (p *Plan) emitLinear(n *graph.Node) {
 	if !n.Result && !p.options.InOrder && m.moves() {
 		p.label(n)
 	}
+}
+
+func splitLate(parts []*part) (early, late []*part) {
+	for _, part := range parts {
+		if part.late {
+			late = append(late, part)
+		} else {
+			early = append(early, part)
+		}
+	}
+	return early, late
 }
 
 // Attr, on the last op of a linear map that moves elements, is a table of slots whose entry "of" is
@@ -298,5 +317,8 @@ func (p *Plan) mark(v *ir.Value, n *graph.Node) *ir.Value {
 
 // Unused is the ciphertext of an argument that nothing reads.
 func (p *Plan) Unused(elem *ir.Type) *Ciphertext {
+	if len(p.inputs) > 0 { // the scheme may not hold its own type
+		elem = p.inputs[0].Elem
+	}
 	return &Ciphertext{Type: ir.TensorType([]int{p.Slots}, elem), Elements: slices.Repeat([]int{-1}, p.Slots)}
 }

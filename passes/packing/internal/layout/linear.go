@@ -23,7 +23,8 @@ type task struct {
 
 type follower struct {
 	input *graph.Node
-	rows  []int32 // the row that reads each element
+	// rows has the row that reads each element, and ranks says which of that row's terms it is.
+	rows, ranks []int32
 }
 
 // placeLinear places a node, and with it the other side of its product.
@@ -59,7 +60,7 @@ func (p *Plan) prepare(n *graph.Node) *task {
 	most := 0
 	for _, source := range use.sources {
 		count := counts[source]
-		if source.Kind == graph.Input && p.mayFollow(source, count) {
+		if source.Kind == graph.Input && p.mayFollow(n, source, count) {
 			t.followers = append(t.followers, p.follow(n, source))
 			continue
 		}
@@ -114,10 +115,15 @@ func (p *Plan) tally(n *graph.Node) map[*graph.Node]*reading {
 const mostCopies = 64
 
 // mayFollow reports whether the client should pack an input for one reader: if no row reads two of its
-// elements, and that reader is its only one or broadcasts it.
-func (p *Plan) mayFollow(input *graph.Node, r *reading) bool {
-	if p.options.InOrder || p.g.MovesSlots || r.widest > 1 {
+// elements, and that reader is its only one or broadcasts it. So it should a long input that is only
+// summed, whose rows would otherwise straddle the ciphertexts.
+func (p *Plan) mayFollow(n, input *graph.Node, r *reading) bool {
+	if p.options.InOrder || p.g.MovesSlots {
 		return false
+	}
+	if r.widest > 1 {
+		return input.Len() > p.capacity && p.uses[input].readers == 1 && len(p.uses[n].sources) == 1 && n.Feeds == nil && !n.Pinned &&
+			r.terms <= input.Len() && r.widest*n.Len() <= 2*r.terms
 	}
 	if r.terms > input.Len() {
 		return r.terms <= max(mostCopies*p.capacity, 2*input.Len())
@@ -127,13 +133,18 @@ func (p *Plan) mayFollow(input *graph.Node, r *reading) bool {
 
 // follow gives each term of an input an element of its own, in a new packing of the argument.
 func (p *Plan) follow(n, input *graph.Node) follower {
-	f := follower{input: &graph.Node{Kind: graph.Input, Elem: input.Elem, Arg: input.Arg, From: input.From}}
+	f := follower{input: &graph.Node{Kind: graph.Input, Elem: input.Elem, Arg: input.Arg, Unsigned: input.Unsigned, From: input.From}}
 	for i, row := range n.Rows {
-		k := slices.IndexFunc(row, func(t graph.Term) bool { return p.g.Atoms[t.Atom].Node == input })
-		if k >= 0 {
-			f.input.Picks, f.rows = append(f.input.Picks, p.g.Atoms[row[k].Atom].Index), append(f.rows, int32(i))
-			n.Rows[i] = slices.Clone(row)
-			n.Rows[i][k].Atom = p.g.Grow(f.input, 1)[0]
+		rank := int32(0)
+		for k, term := range row {
+			if atom := p.g.Atoms[term.Atom]; atom.Node == input {
+				if rank == 0 {
+					n.Rows[i] = slices.Clone(row)
+				}
+				f.input.Picks, f.rows, f.ranks = append(f.input.Picks, atom.Index), append(f.rows, int32(i)), append(f.ranks, rank)
+				n.Rows[i][k].Atom = p.g.Grow(f.input, 1)[0]
+				rank++
+			}
 		}
 	}
 	p.homes = append(p.homes, make([]home, len(f.rows))...)
@@ -145,8 +156,9 @@ func (p *Plan) bind(t *task, at placement) map[*graph.Node]*packed {
 	layouts := map[*graph.Node]*packed{}
 	for _, f := range t.followers {
 		own := placement{pos: make([]int32, len(f.rows)), period: at.period, lanes: 1}
-		for i, row := range f.rows {
-			own.pos[i] = at.pos[row]
+		lanes, stride, whole := int32(at.lanes), int32(at.stride), int32(p.count(at)*p.capacity)
+		for i, row := range f.rows { // a row's terms fill its lanes, and then further ciphertexts
+			own.pos[i] = at.pos[row] + f.ranks[i]%lanes*stride + f.ranks[i]/lanes*whole
 		}
 		layouts[f.input] = p.filled(own, 1, true)
 	}

@@ -68,7 +68,9 @@ func (p *Plan) candidates(t *task) []placement {
 	if n.Pinned {
 		return []placement{plain.over(t.period, true)}
 	}
-	if t.anchor == nil {
+	if t.anchor == nil && len(t.followers) == 1 && slices.Max(t.followers[0].ranks) > 0 {
+		return []placement{plain.over(p.capacity, true)}
+	} else if t.anchor == nil {
 		return []placement{p.blocked(n)}
 	}
 	if at, ok := p.aligned(t); ok {

@@ -34,6 +34,8 @@ type part struct {
 	// those of starts.
 	windows []window
 	starts  []*diagonal
+	// late says that the source is in place already, and is added after the lanes are, which spares it a mask.
+	late bool
 }
 
 // window sums count rotations that are step apart.
@@ -141,8 +143,12 @@ func (p *Plan) survey(n *graph.Node, at placement, every int) *mapping {
 	var read [][]int32
 	everywhere := p.inOrder(at.period).pos
 	for _, part := range m.parts {
+		if d := part.diagonals[0]; at.cyclic() && part.source.period <= at.stride && len(part.diagonals) == 1 && d.offset == 0 && !math.IsNaN(d.coef) {
+			part.late = part.bringsOnlyTerms(d, everywhere[:at.stride])
+			d.bare = part.late
+		}
 		for _, d := range part.diagonals {
-			if math.IsNaN(d.coef) {
+			if math.IsNaN(d.coef) || part.late {
 				continue
 			}
 			if d.bare = part.bringsOnlyTerms(d, everywhere); !d.bare && !p.uses[n].clean {

@@ -75,7 +75,7 @@ func (t *tracer) operation(op *ir.Op, elem *ir.Type) operation {
 		}
 	case "math.fpowi", "math.ipowi", "math.powf":
 		return func(in []interp.Value) interp.Value { return t.power(elem, in[0], in[1]) }
-	case "arith.extsi", "arith.extui", "arith.trunci", "arith.extf", "arith.truncf", "arith.sitofp", "arith.uitofp":
+	case "arith.extsi", "arith.extui", "arith.trunci", "arith.extf", "arith.truncf", "arith.sitofp", "arith.uitofp", "arith.index_cast":
 		return func(in []interp.Value) interp.Value { return t.cast(op, in[0]) }
 	}
 	return nil
@@ -183,86 +183,4 @@ func (t *tracer) choose(elem *ir.Type, condition, yes, no interp.Value) interp.V
 	}
 	ring := graph.RingOf(elem)
 	return t.add(ring, no, t.mul(elem, t.bit(condition, elem), t.add(ring, yes, no, -1)), 1)
-}
-
-// bit gives an i1 as 0 or 1 of another type.
-func (t *tracer) bit(v interp.Value, to *ir.Type) interp.Value {
-	switch {
-	case to == t.carrier:
-		return v
-	case !isSecret(v):
-		widen, public := arith.ExtUI, t.materialize(v, typeOf(v, ir.I1))
-		if to.IsFloat() {
-			widen = arith.UIToFP
-		}
-		return t.wrap(t.g.Op(widen, public.Type.WithElem(to), public, nil))
-	case to.IsFloat() && t.carrier.IsFloat() && to.Width() > t.carrier.Width():
-		return t.convert(arith.ExtF, v, to, true)
-	case to.IsInt() && t.carrier.IsInt() && to.Width() > t.carrier.Width() && to != ir.Index:
-		return t.convert(arith.ExtSI, v, to, true)
-	}
-	return t.convert(nil, v, to, true)
-}
-
-func (t *tracer) cast(op *ir.Op, v interp.Value) interp.Value {
-	to, def := op.Result().Type.Elem(), op.Def
-	if op.Operand(0).Type.Elem() == ir.I1 {
-		if v = t.bit(v, to); def == arith.ExtSI || def == arith.SIToFP {
-			return t.mul(to, v, -1.0)
-		}
-		return v
-	}
-	keepsValue := def != arith.ExtUI && def != arith.UIToFP && def != arith.TruncI
-	if def == arith.SIToFP || def == arith.UIToFP {
-		def = nil
-	}
-	return t.convert(def, v, to, keepsValue)
-}
-
-type twinKey struct {
-	input *graph.Node
-	elem  *ir.Type
-}
-
-// convert changes the type of a secret by an op, or by none if only the client can. If the cast keeps
-// the value, the client packs an argument in the new type.
-func (t *tracer) convert(def *ir.Def, value interp.Value, to *ir.Type, keepsValue bool) interp.Value {
-	v := t.vectorOf(value)
-	out := v.like()
-	computed := slices.ContainsFunc(v.forms, func(f *graph.Form) bool {
-		if f.Len() != 1 {
-			return f.Len() > 1
-		}
-		term := f.Terms[0]
-		return term.Symbol != 0 || term.Atom != 0 && (term.Coef != 1 || t.g.Atoms[term.Atom].Node.Kind != graph.Input)
-	})
-	if keepsValue && !computed {
-		for i, f := range v.forms {
-			if out.forms[i] = f; f.Secret() {
-				atom := t.g.Atoms[f.Terms[0].Atom]
-				out.forms[i] = t.g.Single(graph.Term{Atom: t.twin(atom.Node, to).Atoms[atom.Index], Coef: 1})
-			}
-		}
-		return out.value()
-	}
-	if def == nil {
-		panic(refusal(t.op))
-	}
-	s := t.summarize(v.forms)
-	n := t.join(nodeKey{kind: graph.Cast, stage: s.stage + 1, elem: to}, v, s.depth)
-	n.Cast, n.Left = def, t.side(n, n.Left, s)
-	t.addRows(n.Left, v.forms)
-	for i, atom := range t.g.Grow(n, len(v.forms)) {
-		out.forms[i] = t.g.Single(graph.Term{Atom: atom, Coef: 1})
-	}
-	return out.value()
-}
-
-func (t *tracer) twin(input *graph.Node, elem *ir.Type) *graph.Node {
-	key := twinKey{input, elem}
-	if t.twins[key] == nil {
-		t.twins[key] = &graph.Node{Kind: graph.Input, Arg: input.Arg, Elem: elem, Shape: input.Shape, From: input.From}
-		t.g.Grow(t.twins[key], input.Len())
-	}
-	return t.twins[key]
 }

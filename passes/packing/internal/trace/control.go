@@ -25,7 +25,7 @@ func (t *tracer) loop(l loops.Loop, own interp.Meaning) interp.Meaning {
 		}
 		unknown := slices.ContainsFunc(bounds, isTraced)
 		if unknown || t.KeepLoops && t.Facts.Any(l.Results) {
-			why := t.obstacle(l)
+			why := t.obstacle(l, unknown)
 			switch {
 			case why == "":
 				t.keep(c, l)
@@ -47,8 +47,9 @@ func (t *tracer) loop(l loops.Loop, own interp.Meaning) interp.Meaning {
 	}
 }
 
-// obstacle says why a loop cannot carry whole ciphertexts, or is empty.
-func (t *tracer) obstacle(l loops.Loop) string {
+// obstacle says why a loop cannot carry whole ciphertexts, or is empty. One that must stay a
+// loop may also do what is far dearer rolled than unrolled.
+func (t *tracer) obstacle(l loops.Loop, must bool) string {
 	if !l.IsPure() || len(l.Results) == 0 {
 		return "it has side effects"
 	}
@@ -56,6 +57,9 @@ func (t *tracer) obstacle(l loops.Loop) string {
 		if !t.Facts.Of(result) || !traceable(result.Type.Stored()) || result.Type.Stored().Len() == 0 {
 			return "it carries a value that is never secret"
 		}
+	}
+	if must {
+		return ""
 	}
 	varying := map[*ir.Value]bool{l.Induction(): true}
 	for op := range l.Walk() {
@@ -117,10 +121,7 @@ func (t *tracer) keep(c *interp.Call, l loops.Loop) {
 // branch runs both sides of a condition that is not known, and selects.
 func (t *tracer) branch(c *interp.Call) {
 	op := c.Op
-	if !op.IsPure() {
-		panic(op.Errorf("has side effects under a condition that is not known while compiling").WithHint("yield the values instead of storing them"))
-	}
-	if len(op.Results) == 0 {
+	if checkSelectable(op); len(op.Results) == 0 {
 		return
 	}
 	condition := c.In[0]
@@ -130,12 +131,41 @@ func (t *tracer) branch(c *interp.Call) {
 		}
 		condition = t.affineCondition(c)
 	}
-	yes, no := t.runUnder(c, op.Regions[0], condition, true), t.runUnder(c, op.Regions[1], condition, false)
-	t.op, t.g.From = op, op
-	for i, result := range op.Results {
+	t.selectResults(c, condition, t.runUnder(c, op.Regions[0], condition, true), t.runUnder(c, op.Regions[1], condition, false))
+}
+
+// indexSwitch runs every case of a public index that is not known, and selects.
+func (t *tracer) indexSwitch(c *interp.Call) {
+	op := c.Op
+	if checkSelectable(op); isSecret(c.In[0]) {
+		panic(op.Errorf("has a secret index, which takes comparisons that BGV, BFV and CKKS lack").WithHint("--mlir-to-cggi compiles it"))
+	}
+	index, hit := t.materialize(c.In[0], ir.Index), t.g.Number(ir.I1, 0)
+	var conditions []interp.Value
+	for _, value := range op.IntsAttr("cases") {
+		is := arith.Compare(t.g.At(index), "eq", index, t.g.Number(ir.Index, float64(value)))
+		conditions, hit = append(conditions, t.wrap(is)), t.g.Op(arith.OrI, ir.I1, hit, is)
+	}
+	copy(c.Out, t.runUnder(c, op.Regions[0], t.wrap(hit), false))
+	for i, condition := range conditions {
+		t.selectResults(c, condition, t.runUnder(c, op.Regions[1+i], condition, true), c.Out)
+	}
+}
+
+func checkSelectable(op *ir.Op) {
+	if !op.IsPure() {
+		panic(op.Errorf("has side effects under a condition that is not known while compiling").WithHint("yield the values instead of storing them"))
+	}
+	for _, result := range op.Results {
 		if !traceable(result.Type.Stored()) || result.Type.IsMemRef() {
 			panic(op.Errorf("cannot select between values of type %s", result.Type).WithHint("yield numbers, or tensors whose sizes are given"))
 		}
+	}
+}
+
+func (t *tracer) selectResults(c *interp.Call, condition interp.Value, yes, no []interp.Value) {
+	t.op, t.g.From = c.Op, c.Op
+	for i, result := range c.Op.Results {
 		c.Out[i] = t.choose(t.held(result.Type), condition, t.force(yes[i]), t.force(no[i]))
 	}
 }

@@ -186,7 +186,7 @@ func (t *tracer) permute(c *interp.Call) {
 		}
 	}
 	if c.Out[0] = out.value(); t.held(from) != t.held(to) {
-		c.Out[0] = t.convert(nil, c.Out[0], t.held(to), true)
+		c.Out[0] = t.convert(nil, c.Out[0], t.held(to), signed)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"fhelab/compiler/analysis/secretness"
 	"fhelab/compiler/diag"
+	"fhelab/compiler/dialect/affine"
 	"fhelab/compiler/dialect/fn"
 	"fhelab/compiler/dialect/linalg"
 	"fhelab/compiler/interp"
@@ -194,6 +195,8 @@ func (t *tracer) rule(op *ir.Op, own interp.Meaning) (rule interp.Meaning, alway
 		return func(c *interp.Call) { c.Return(t.index(int(op.IntAttr("dim")))) }, true
 	case "scf.if", "affine.if":
 		return t.branch, false
+	case "scf.index_switch":
+		return t.indexSwitch, false
 	case "scf.while":
 		return t.while, true
 	case "tensor_ext.rotate":
@@ -204,6 +207,11 @@ func (t *tracer) rule(op *ir.Op, own interp.Meaning) (rule interp.Meaning, alway
 		return t.rotateAndReduce, false
 	case "tensor.bitcast":
 		return t.public, false
+	}
+	if op.Def == affine.Parallel && t.Facts.Any(op.Results) {
+		return func(*interp.Call) {
+			panic(op.Errorf("reduces secrets, which cannot be packed in this form").WithHint("write it as affine.for, or as scf.parallel with scf.reduce"))
+		}, true
 	}
 	if view, ok := linalg.View(op); ok {
 		return t.structured(op, view), capturesValues(op)
@@ -225,14 +233,14 @@ func (t *tracer) rule(op *ir.Op, own interp.Meaning) (rule interp.Meaning, alway
 
 // capturesValues reports whether an op's regions read its counters, or anything but constants from outside.
 func capturesValues(op *ir.Op) bool {
+	for v := range op.Captures() {
+		if v.Constant() == nil {
+			return true
+		}
+	}
 	for inner := range op.Walk() {
 		if inner.Def == linalg.Index {
 			return true
-		}
-		for i := 0; inner != op && i < inner.NumOperands(); i++ {
-			if v := inner.Operand(i); v.Constant() == nil && !op.Encloses(v) {
-				return true
-			}
 		}
 	}
 	return false
@@ -285,9 +293,12 @@ func refusal(op *ir.Op) error {
 	case dialect != "arith" && dialect != "math" && dialect != "math_ext" && dialect != "affine" && dialect != "linalg":
 		return op.Errorf("cannot be applied to a packed secret").WithHint("only arithmetic, tensor, linalg and loop ops can; lower it to those first")
 	case op.Name() == "arith.uitofp" || op.Name() == "arith.sitofp":
-		return op.Errorf("turns a secret integer into a real, which only the client can do, and only to a signed argument").
-			WithHint("pass the value as a real")
-	case slices.ContainsFunc(op.Operands(), real) && (real(op.Result()) || op.Name() == "arith.cmpf"):
+		return op.Errorf("turns a secret integer into a real, which only the client can do, and only to an argument as it stands").
+			WithHint("convert the arguments first, and compute on the reals")
+	case op.Name() == "arith.cmpf":
+		return op.Errorf("compares secret reals, which gives no exact bit").
+			WithHint("--mlir-to-ckks approximates a comparison that arith.select, scf.if or arith.uitofp turns into a real; return that instead")
+	case slices.ContainsFunc(op.Operands(), real) && real(op.Result()):
 		return op.Errorf("is not a polynomial, so it cannot be computed exactly on a secret").
 			WithHint("--polynomial-approximation, a step of --mlir-to-ckks, approximates what takes one real and gives a real; write it with such functions, sums and products")
 	}
