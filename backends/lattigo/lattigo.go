@@ -111,7 +111,7 @@ func (e *evaluation) compute(ciphertexts []*lwe.Ciphertext) ([]lwe.Vector, error
 	}
 	vectors := make([]lwe.Vector, len(found))
 	for i, v := range found {
-		if _, wrong := plan.Compare(v, rlwekit.Vector(ciphertexts[i].Vector)); wrong {
+		if _, wrong := rlwekit.Compare(v, rlwekit.Vector(ciphertexts[i].Vector)); wrong {
 			if !e.Noise {
 				return nil, e.explainWrong(outputs[i])
 			}

@@ -218,14 +218,9 @@ func (t *Trace) unitDeviation(source Source) float64 {
 	return math.Sqrt(float64(t.Slots))
 }
 
-// BootstrapDeviation is the deviation of a bootstrap's error, given the bits of the first prime and
-// the scale. The stated precision is a bound, and for the longest vectors.
-func BootstrapDeviation(firstBits float64, logScale, slots int) float64 {
-	bound := math.Exp2(firstBits - float64(logScale) - rlweparams.BootstrapHeadroom - rlweparams.BootstrapPrecision)
-	if slots <= 1024 {
-		bound /= 2
-	}
-	return bound / 8
+// BootstrapDeviation is the deviation of a bootstrap's error, given the bits by which the first prime exceeds the scale.
+func BootstrapDeviation(logN, slots int, spareBits float64) float64 {
+	return rlweparams.NewBootstrap(logN, slots).SlotError() * math.Exp2(spareBits) / 2
 }
 
 // Errors bounds log2 of the largest slot error of each step.
@@ -236,7 +231,9 @@ func (t *Trace) Errors(ctx context.Context, p *lwe.Params) []float64 {
 	m.deviation = func(source Source, s *Step, logScale int) float64 {
 		size := [Sources]float64{Encryption: r.Fresh(), Rounding: r.Rounding(), Switching: switching[s.Level], Encoding: 1}[source]
 		if source == Bootstrapping {
-			return BootstrapDeviation(r.Levels[0][0], p.LogScale, t.Slots)
+			spare, value := r.Levels[0][0]-float64(p.LogScale), s.Range.Magnitude()
+			angle := 2 * math.Pi * value / math.Exp2(spare) // the circuit takes its sine for it
+			return BootstrapDeviation(p.LogN, t.Slots, spare) + value*angle*angle/6/4
 		} else if source == Rounding && s.Kind == lwe.Rescale && s.Size > 2 {
 			size *= math.Sqrt(2 * density * r.n())
 		}

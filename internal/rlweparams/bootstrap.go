@@ -1,6 +1,7 @@
 package rlweparams
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 )
@@ -70,6 +71,19 @@ func (b Bootstrap) Bits() int {
 		sum += n
 	}
 	return sum
+}
+
+// SlotError returns the usual size of the largest error that one bootstrap adds to a slot, as a share of the
+// first prime over the scale. It is fitted to measurements at log N = 11 to 16.
+func (b Bootstrap) SlotError() float64 {
+	ring, slots := float64(b.LogN-15), float64(b.LogSlots)
+	switch len(b.SlotsToCoeffs) {
+	case 1: // the rounding of one large matrix, and the noise of the sine
+		return math.Hypot(math.Exp2(-38.3+2*slots), math.Exp2(-30.4+1.2*ring))
+	case 2:
+		return math.Exp2(-32.3 + 1.2*(slots-6) + 0.4*ring + max(ring, 0)/2)
+	}
+	return math.Exp2(-29.3 + 0.8*(slots-12) + 0.7*ring + max(ring, 0)/2)
 }
 
 // Room returns the largest secure log Q of a program that bootstraps; it may be negative.

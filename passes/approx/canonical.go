@@ -3,6 +3,7 @@ package approx
 import (
 	"slices"
 
+	"fhelab/compiler/analysis/ranges"
 	"fhelab/compiler/analysis/secretness"
 	"fhelab/compiler/dialect/arith"
 	"fhelab/compiler/dialect/linalg"
@@ -25,11 +26,11 @@ written out, does without subtracting its largest element where sample runs allo
   %larger = arith.maximumf %x, %y : f32
   return %larger : f32
 }`,
-}, pass.NoOptions{}, canonicalize)
+}, ranges.Assumption{}, canonicalize)
 
-func canonicalize(c *pass.Context, m *ir.Module, _ pass.NoOptions) error {
-	if !hasRoughOps(m) {
-		return nil
+func canonicalize(c *pass.Context, m *ir.Module, o ranges.Assumption) error {
+	if err := o.Record(m); err != nil || !hasRoughOps(m) {
+		return err
 	}
 	// Each call gets polynomials for its own ranges, and one on public values gets none.
 	if err := general.InlineCalls(c, m, func(_, _ *ir.Op) bool { return true }); err != nil {

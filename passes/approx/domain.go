@@ -2,7 +2,6 @@ package approx
 
 import (
 	"fhelab/compiler/analysis/ranges"
-	"fhelab/compiler/diag"
 	"fhelab/compiler/dialect/arith"
 	"fhelab/compiler/dialect/lwe"
 	"fhelab/compiler/interp"
@@ -23,22 +22,15 @@ func init() {
 }
 
 func checkDomain(c *interp.Call) {
-	domain, marked := c.Op.Attr(lwe.DomainAttr).(ir.DictAttr)
-	if !marked {
+	if c.Op.Attr(lwe.DomainAttr) == nil {
 		return
 	}
 	hull, ok := ranges.Hull(c.Out[0])
-	if !ok || hull.Magnitude() <= 1+1e-3 {
-		return
-	}
 	worst := hull.Upper
 	if -hull.Lower > worst {
 		worst = hull.Lower
 	}
-	name, _ := ir.AsString(domain.Get("of"))
-	lower, _ := ir.AsFloat(domain.Get("lower"))
-	upper, _ := ir.AsFloat(domain.Get("upper"))
-	panic(diag.Errorf(c.Op.Pos, "'%s' is approximated on %s, but its argument reaches %.4g",
-		name, ranges.Interval{Lower: lower, Upper: upper}, (lower+upper+worst*(upper-lower))/2).Because(diag.OutOfRange).
-		WithHint("compile again with arguments of this size (--args, %%args), or widen domain_lower and domain_upper"))
+	if err := lwe.OffDomain(c.Op, worst); ok && err != nil {
+		panic(err)
+	}
 }

@@ -5,7 +5,9 @@ import (
 	"testing"
 
 	"fhelab/compiler/diag"
+	"fhelab/compiler/dialect/lwe"
 	"fhelab/compiler/eval"
+	"fhelab/compiler/ir"
 	"fhelab/compiler/pass"
 	"fhelab/internal/golden"
 )
@@ -33,6 +35,8 @@ func TestARunOutsideTheDomainNamesTheOpAtEveryStep(t *testing.T) {
 		const want = "in.mlir:2:8: error: 'math.exp' is approximated on [1, 3], but its argument reaches 3.5"
 		if approximated != (err != nil) || err != nil && !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("after --%s: %v", invocation.Pass.Name, err)
+		} else if op := ir.Culprit(err); approximated && (op == nil || op.Attr(lwe.DomainAttr) == nil) {
+			t.Errorf("after --%s the error carries the op %v", invocation.Pass.Name, op)
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"fhelab/compiler/dialect/linalg"
 	"fhelab/compiler/dialect/tensor"
 	"fhelab/compiler/ir"
+	"fhelab/compiler/pass"
 )
 
 // variables knows which secrets are elementwise functions of one other.
@@ -111,9 +112,8 @@ func isPolynomial(op *ir.Op) bool {
 }
 
 func statedDomain(op *ir.Op) (ranges.Interval, bool) {
-	lower, hasLower := ir.AsFloat(op.Attr("domain_lower"))
-	upper, hasUpper := ir.AsFloat(op.Attr("domain_upper"))
-	return ranges.Interval{Lower: lower, Upper: upper}, hasLower && hasUpper
+	lower, upper, stated := pass.Domain(op)
+	return ranges.Interval{Lower: lower, Upper: upper}, stated
 }
 
 // site is a value that is to be replaced by a polynomial in its argument.

@@ -207,10 +207,16 @@ func (j *job) budget(logN int) float64 {
 }
 
 func (j *job) checkSecurity(p *lwe.Params) error {
-	if rlweparams.Secure(p.LogN, p.Q, p.P) {
+	bits := rlweparams.LogProduct(p.Q, p.P)
+	for op := range j.module.Top.Walk() {
+		if op.Def == mgmt.Bootstrap && j.Insecure { // without the option, the engine refuses what its circuit adds
+			bits = max(bits, rlweparams.LogProduct(p.Q)+float64(rlweparams.NewBootstrap(p.LogN, p.Slots).Bits()))
+		}
+	}
+	if bits <= float64(rlweparams.MaxLogQP(p.LogN)) {
 		return nil
 	}
-	why := fmt.Sprintf("log QP is %.1f, and 128-bit security at log N = %d allows %d", rlweparams.LogProduct(p.Q, p.P), p.LogN, rlweparams.MaxLogQP(p.LogN))
+	why := fmt.Sprintf("log QP is %.1f, and 128-bit security at log N = %d allows %d", bits, p.LogN, rlweparams.MaxLogQP(p.LogN))
 	if p.Insecure = p.Insecure || j.Insecure; !p.Insecure {
 		return diag.Errorf(j.module.Top.Pos, "%s", why).WithHint("take a larger ring or fewer primes, or give the option insecure")
 	}

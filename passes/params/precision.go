@@ -67,7 +67,7 @@ func (s *realSearch) noises(ring noisemodel.Ring, logScale int) sources {
 	unit, switching := math.Exp2(-float64(logScale)), slices.Max(ring.Switching())
 	return sources{noisemodel.Encryption: ring.Fresh() * unit, noisemodel.Rounding: ring.Rounding() * unit,
 		noisemodel.Switching: switching * unit, noisemodel.SwitchingHigh: switching * unit * unit, noisemodel.Encoding: unit,
-		noisemodel.Bootstrapping: noisemodel.BootstrapDeviation(ring.Levels[0][0], logScale, s.slots)}
+		noisemodel.Bootstrapping: noisemodel.BootstrapDeviation(ring.LogN, s.slots, ring.Levels[0][0]-float64(logScale))}
 }
 
 func (r result) error(noises sources) float64 {

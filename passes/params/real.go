@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"fhelab/compiler/analysis/ranges"
 	"fhelab/compiler/diag"
 	"fhelab/compiler/dialect/lwe"
 	"fhelab/compiler/ir"
@@ -14,6 +15,7 @@ import (
 
 type realOptions struct {
 	Options
+	ranges.Assumption
 	Precision   int `name:"precision" help:"the results' error is to stay below 2^-precision of their size (0: at least 14, and more where that is cheap)"`
 	FirstBits   int `name:"first-mod-bits" help:"bits of the first prime (0: from the ranges)"`
 	ScalingBits int `name:"scaling-mod-bits" help:"bits of the scale and of each other prime (0: from the precision)"`
@@ -49,6 +51,9 @@ func (o realOptions) choose(j *job) (*choice, error) {
 	}
 	if o.Precision != 0 { // for a back end that chooses parameters of its own
 		j.module.Top.SetAttr("fhelab.precision", ir.Int(o.Precision))
+	}
+	if err := o.Record(j.module); err != nil {
+		return nil, err
 	}
 	traces, err := j.record(0, 12)
 	if err != nil {
@@ -143,7 +148,7 @@ func (s *realSearch) search() *sketch {
 			wanted, enough = min(leastPrecision+max(math.Log2(s.traces[0].Size()), 0), largeResultPrecision), freePrecision
 		}
 		if s.bootstraps && o.Precision == 0 { // no scale makes up for the error of a bootstrap
-			alone := sources{noisemodel.Bootstrapping: noisemodel.BootstrapDeviation(s.peaks[[2]int{0, 1}].bits+3, 0, s.slots)}
+			alone := sources{noisemodel.Bootstrapping: noisemodel.BootstrapDeviation(logN, s.slots, s.peaks[[2]int{0, 1}].bits+3)}
 			wanted = min(wanted, s.precision(alone)-1)
 		}
 		all := s.sketches(logN)

@@ -18,6 +18,24 @@ import (
 // domainsAttr, on a function, lists for each source argument its interval, or unit.
 const domainsAttr = "fhelab.domains"
 
+// inputRangeAttr, on a module, is the D of Assumption.
+const inputRangeAttr = "fhelab.input_range"
+
+// Assumption is the option of the passes that size something for sample inputs.
+type Assumption struct {
+	InputRange float64 `name:"input-range" help:"take inputs to lie in [-D, D] where neither domains nor arguments say otherwise (0: [-1, 1])"`
+}
+
+// Record writes the option into the module, where later samplers find it.
+func (a Assumption) Record(m *ir.Module) error {
+	if !(a.InputRange >= 0) || math.IsInf(a.InputRange, 0) {
+		return diag.Errorf(m.Top.Pos, "input-range must be a positive number, not %v", a.InputRange)
+	} else if a.InputRange > 0 {
+		m.Top.SetAttr(inputRangeAttr, ir.FloatAttr(a.InputRange, ir.F64))
+	}
+	return nil
+}
+
 // Sampler makes arguments for one function.
 type Sampler struct {
 	Entry eval.Entry
@@ -34,11 +52,15 @@ func Samplers(m *ir.Module, inputs pass.Inputs) (samplers []*Sampler, err error)
 	if err != nil {
 		return nil, err
 	}
+	size, stated := ir.AsFloat(m.Top.Attr(inputRangeAttr))
+	if !stated {
+		size = 1
+	}
 	add := func(e eval.Entry, given []interp.Value) {
 		if len(given) != len(e.Source.Inputs()) {
 			given = nil
 		}
-		samplers = append(samplers, &Sampler{e, given, Interval{-1, 1}, domainsOf(e.Func, len(e.Source.Inputs()))})
+		samplers = append(samplers, &Sampler{e, given, Interval{-size, size}, domainsOf(e.Func, len(e.Source.Inputs()))})
 	}
 	add(entry, inputs.Args)
 	called := map[*ir.Op]bool{entry.Func: true}

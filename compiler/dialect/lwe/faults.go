@@ -98,10 +98,8 @@ func inheritedFaults(s *Step) []*fault {
 
 func (r *Run) checkRange(s *Step) {
 	out, p := s.Out, r.Params
-	if s.Op != nil && !s.partial {
-		if domain, ok := s.Op.Attr(DomainAttr).(ir.DictAttr); ok {
-			r.checkDomain(s, domain)
-		}
+	if s.Op != nil && !s.partial && s.Op.Attr(DomainAttr) != nil {
+		r.checkDomain(s)
 	}
 	room := p.Capacity(out.State)
 	switch s.Kind {
@@ -122,20 +120,30 @@ func (r *Run) checkRange(s *Step) {
 		WithHint("compile again with arguments of this size (--args, %%args), or give the arguments domain_lower and domain_upper"))
 }
 
-func (r *Run) checkDomain(s *Step, domain ir.DictAttr) {
+// OffDomain gives the error for a slot of an op with DomainAttr, or nil if x is as good as within [-1, 1].
+func OffDomain(op *ir.Op, x float64) *diag.Error {
+	if math.Abs(x) <= 1+1e-3 {
+		return nil
+	}
+	domain, _ := op.Attr(DomainAttr).(ir.DictAttr)
+	name, _ := ir.AsString(domain.Get("of"))
+	lower, _ := ir.AsFloat(domain.Get("lower"))
+	upper, _ := ir.AsFloat(domain.Get("upper"))
+	err := diag.Errorf(op.Pos, "'%s' is approximated on [%.4g, %.4g], but its argument reaches %.4g", name, lower, upper, (lower+upper+x*(upper-lower))/2)
+	err.Subject = op
+	return err.Because(diag.OutOfRange).WithHint("compile again with arguments of this size (--args, %%args), or widen domain_lower and domain_upper")
+}
+
+func (r *Run) checkDomain(s *Step) {
 	var found *fault
 	s.Out.faults = slices.Clone(s.Out.faults)
 	for i, x := range s.Out.Reals {
-		if math.Abs(x) <= 1+1e-3 {
+		err := OffDomain(s.Op, x)
+		if err == nil {
 			continue
 		}
 		if found == nil {
-			name, _ := ir.AsString(domain.Get("of"))
-			lower, _ := ir.AsFloat(domain.Get("lower"))
-			upper, _ := ir.AsFloat(domain.Get("upper"))
-			found = r.newFault(s, diag.Errorf(s.pos(), "'%s' is approximated on [%.4g, %.4g], but its argument reaches %.4g",
-				name, lower, upper, (lower+upper+x*(upper-lower))/2).
-				WithHint("compile again with arguments of this size (--args, %%args), or widen domain_lower and domain_upper"))
+			found = r.newFault(s, err)
 		}
 		s.Out.taint(i, found)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"fhelab/compiler/analysis/level"
 	"fhelab/compiler/analysis/secretness"
+	"fhelab/compiler/diag"
 	"fhelab/compiler/dialect/arith"
 	"fhelab/compiler/dialect/fn"
 	"fhelab/compiler/dialect/lwe"
@@ -198,11 +199,11 @@ func Action(op *ir.Op, scheme lwe.Scheme, isSecret func(*ir.Value) bool) (level.
 	action, ok := level.ActionOf(op, isSecret)
 	switch dialect := op.Def.Dialect(); {
 	case ok:
-		isFloat := op.Result().Type.Stored().Elem().IsFloat()
+		isFloat := op.Result().Type.Stored().Elem().IsFloat() // the op goes unnamed, since packing may have made it for another
 		if scheme != lwe.CKKS && isFloat {
-			return action, op.Errorf("computes on secret floats, and %s holds only integers", scheme).WithHint("use --mlir-to-ckks")
+			return action, diag.Errorf(op.Pos, "this computes on secret floats, and %s holds only integers", scheme).WithHint("use --mlir-to-ckks")
 		} else if scheme == lwe.CKKS && !isFloat && dialect == "arith" {
-			return action, op.Errorf("computes on secret integers, and CKKS is not exact").WithHint("use --mlir-to-bgv")
+			return action, diag.Errorf(op.Pos, "this computes on secret integers, and CKKS is not exact").WithHint("use --mlir-to-bgv")
 		}
 		return action, nil
 	case op.Def == fn.Call:

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"math"
-	"slices"
 
 	"fhelab/backends/lattigo/internal/graph"
 	"fhelab/backends/lattigo/internal/limb"
@@ -15,19 +14,8 @@ type Measurement struct {
 	// Bits is log2 of the largest noise coefficient under BGV and BFV, and of the
 	// largest slot error under CKKS.
 	Bits float64
-	// Wrong says that the ciphertext does not hold its cleartext twin, by Compare.
+	// Wrong says that the ciphertext does not hold its cleartext twin, by rlwekit.Compare.
 	Wrong bool
-}
-
-// Compare returns the largest slot error of a decrypted CKKS vector, and whether a
-// vector is wrong: under CKKS, off by a quarter of its size (or of 1), which is no
-// longer a matter of precision.
-func Compare(found, twin rlwekit.Vector) (worst float64, wrong bool) {
-	size := 1.0
-	for i, x := range twin.Reals {
-		worst, size = max(worst, math.Abs(found.Reals[i]-x)), max(size, math.Abs(x))
-	}
-	return worst, !(worst <= size/4) || !slices.Equal(found.Ints, twin.Ints)
 }
 
 // measure adds the task that decrypts v. The twins pass from task to task in
@@ -52,7 +40,7 @@ func (l *lowering) measure(v tape.Value, twins []graph.Ref) {
 		if err != nil {
 			return err
 		}
-		worst, wrong := Compare(found, twin)
+		worst, wrong := rlwekit.Compare(found, twin)
 		if s.Client.Params.Scheme == rlwekit.CKKS { // no error is smaller than a rounding
 			p.Measurements[v] = Measurement{math.Log2(max(worst, 0.5/p.scaling[v].Scale.Real)), wrong}
 		} else {

@@ -70,6 +70,8 @@ func (p *Plan) candidates(t *task) []placement {
 	}
 	if t.anchor == nil && len(t.followers) == 1 && slices.Max(t.followers[0].ranks) > 0 {
 		return []placement{plain.over(p.capacity, true)}
+	} else if t.anchor == nil && !n.Joined && n.Len() > p.capacity && p.uses[n].summed {
+		return []placement{p.wholeRows(n)}
 	} else if t.anchor == nil {
 		return []placement{p.blocked(n)}
 	}
@@ -128,6 +130,24 @@ func (p *Plan) blocked(n *graph.Node) placement {
 		at.pos[i] = int32(i/block*step + i%block)
 	}
 	at.period = min(powerOfTwo(n.Shape[0]*step), p.capacity)
+	return at
+}
+
+// wholeRows puts a long tensor in order, but lets none of its rows or planes that fit a ciphertext
+// straddle two, so that a sum along them treats all ciphertexts alike.
+func (p *Plan) wholeRows(n *graph.Node) placement {
+	at, block := p.inOrder(n.Len()), 1
+	for _, size := range slices.Backward(n.Shape) {
+		if block*size > p.capacity {
+			break
+		}
+		block *= size
+	}
+	used := p.capacity / block * block
+	at.pos = make([]int32, n.Len())
+	for i := range at.pos {
+		at.pos[i] = int32(i/used*p.capacity + i%used)
+	}
 	return at
 }
 

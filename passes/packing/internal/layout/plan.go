@@ -48,6 +48,8 @@ type usage struct {
 	ahead int
 	// clean asks for zeros in the slots that hold no element.
 	clean bool
+	// summed says that it, or what follows from it element by element, is read by a much shorter node.
+	summed bool
 }
 
 // Plan is a layout for every node that a result needs.
@@ -134,7 +136,9 @@ func (p *Plan) lookAhead() {
 			ahead++
 		}
 		for _, source := range use.sources {
-			p.uses[source].ahead = max(p.uses[source].ahead, ahead)
+			theirs := p.uses[source]
+			theirs.ahead = max(theirs.ahead, ahead)
+			theirs.summed = theirs.summed || 4*n.Len() <= source.Len() || use.summed && n.Len() == source.Len()
 		}
 	}
 }

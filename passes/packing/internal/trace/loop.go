@@ -1,16 +1,16 @@
 package trace
 
 import (
+	"math/bits"
 	"slices"
 
 	"fhelab/compiler/diag"
-	"fhelab/compiler/dialect/affine"
 	"fhelab/compiler/dialect/arith"
-	"fhelab/compiler/dialect/scf"
 	"fhelab/compiler/dialect/tensorext"
 	"fhelab/compiler/interp"
 	"fhelab/compiler/ir"
 	"fhelab/compiler/loops"
+	"fhelab/compiler/num"
 	"fhelab/passes/packing/internal/graph"
 )
 
@@ -89,10 +89,13 @@ func (t *tracer) keep(c *interp.Call, l loops.Loop) {
 	for i, bound := range c.In[:l.FirstInit()] {
 		loop.Bounds = append(loop.Bounds, t.materialize(bound, l.Operand(i).Type))
 	}
-	stage, depth := 0, 0
+	stage, depth, inits, shifts := 0, 0, c.In[l.FirstInit():], revolving(l, c.In[l.FirstInit():])
 	pin := func(values []interp.Value) (nodes []*graph.Node) {
 		t.op, t.g.From = l.Op, l.Op
 		for i, v := range values {
+			if shifts[i] != 0 {
+				continue
+			}
 			n := t.linear(t.vectorOf(v), t.held(l.Results[i].Type))
 			n.Pinned, nodes = true, append(nodes, n)
 			stage, depth = max(stage, n.Stage+1), max(depth, n.Depth)
@@ -100,13 +103,17 @@ func (t *tracer) keep(c *interp.Call, l loops.Loop) {
 		return nodes
 	}
 	carry := func(kind graph.Kind) (nodes []*graph.Node, values []interp.Value) {
-		for _, result := range l.Results {
+		for i, result := range l.Results {
+			if shifts[i] != 0 {
+				values = append(values, t.revolved(l, t.vectorOf(inits[i]), t.held(result.Type), shifts[i], kind))
+				continue
+			}
 			n := &graph.Node{Kind: kind, Loop: loop, Stage: stage, Depth: depth}
 			nodes, values = append(nodes, n), append(values, t.elementsOf(n, result.Type.Stored()))
 		}
 		return nodes, values
 	}
-	loop.Inits = pin(c.In[l.FirstInit():])
+	loop.Inits = pin(inits)
 	outer, repeats, before := t.within, t.repeats, depth
 	t.within, t.repeats = loop, 0
 	var values []interp.Value
@@ -118,98 +125,36 @@ func (t *tracer) keep(c *interp.Call, l loops.Loop) {
 	c.Return(values...)
 }
 
-// branch runs both sides of a condition that is not known, and selects.
-func (t *tracer) branch(c *interp.Call) {
-	op := c.Op
-	if checkSelectable(op); len(op.Results) == 0 {
-		return
-	}
-	condition := c.In[0]
-	if op.Def == affine.If {
-		if slices.ContainsFunc(c.In, isSecret) {
-			panic(refusal(op))
-		}
-		condition = t.affineCondition(c)
-	}
-	t.selectResults(c, condition, t.runUnder(c, op.Regions[0], condition, true), t.runUnder(c, op.Regions[1], condition, false))
-}
-
-// indexSwitch runs every case of a public index that is not known, and selects.
-func (t *tracer) indexSwitch(c *interp.Call) {
-	op := c.Op
-	if checkSelectable(op); isSecret(c.In[0]) {
-		panic(op.Errorf("has a secret index, which takes comparisons that BGV, BFV and CKKS lack").WithHint("--mlir-to-cggi compiles it"))
-	}
-	index, hit := t.materialize(c.In[0], ir.Index), t.g.Number(ir.I1, 0)
-	var conditions []interp.Value
-	for _, value := range op.IntsAttr("cases") {
-		is := arith.Compare(t.g.At(index), "eq", index, t.g.Number(ir.Index, float64(value)))
-		conditions, hit = append(conditions, t.wrap(is)), t.g.Op(arith.OrI, ir.I1, hit, is)
-	}
-	copy(c.Out, t.runUnder(c, op.Regions[0], t.wrap(hit), false))
-	for i, condition := range conditions {
-		t.selectResults(c, condition, t.runUnder(c, op.Regions[1+i], condition, true), c.Out)
-	}
-}
-
-func checkSelectable(op *ir.Op) {
-	if !op.IsPure() {
-		panic(op.Errorf("has side effects under a condition that is not known while compiling").WithHint("yield the values instead of storing them"))
-	}
-	for _, result := range op.Results {
-		if !traceable(result.Type.Stored()) || result.Type.IsMemRef() {
-			panic(op.Errorf("cannot select between values of type %s", result.Type).WithHint("yield numbers, or tensors whose sizes are given"))
+// revolving gives, for each carried secret that each trip only rotates, by how much, and else 0. At a
+// length that is no power of two every such rotation would spend a level, so the value is not carried,
+// but turned from its start in each trip.
+func revolving(l loops.Loop, inits []interp.Value) []int {
+	shifts := make([]int, len(inits))
+	_, known := l.Range()
+	for i, carried := range l.Carried() {
+		rotation := l.Yield().Operand(i).DefinedBy(tensorext.Rotate)
+		if known && l.Induction().Type == ir.Index && rotation != nil && rotation.Operand(0) == carried && isSecret(inits[i]) {
+			if length := carried.Type.Shape()[carried.Type.Rank()-1]; bits.OnesCount(uint(length)) != 1 {
+				shift, _ := tensorext.ShiftOf(rotation)
+				shifts[i] = num.Mod(shift, length)
+			}
 		}
 	}
+	if !slices.Contains(shifts, 0) { // the loop must carry something
+		shifts[0] = 0
+	}
+	return shifts
 }
 
-func (t *tracer) selectResults(c *interp.Call, condition interp.Value, yes, no []interp.Value) {
-	t.op, t.g.From = c.Op, c.Op
-	for i, result := range c.Op.Results {
-		c.Out[i] = t.choose(t.held(result.Type), condition, t.force(yes[i]), t.force(no[i]))
+// revolved gives such a value as the body finds it, or as the loop leaves it.
+func (t *tracer) revolved(l loops.Loop, v vector, elem *ir.Type, shift int, kind graph.Kind) interp.Value {
+	span, _ := l.Range()
+	if t.g.MovesSlots = true; kind == graph.Outcome {
+		return v.value().(*num.Tensor).RotateLeft(shift * int(span.Trips%int64(v.shape[len(v.shape)-1])))
 	}
-}
-
-// runUnder runs a side of a branch, which is taken if the condition is as given.
-func (t *tracer) runUnder(c *interp.Call, side *ir.Block, condition interp.Value, holds bool) []interp.Value {
-	defer func(guard *ir.Value) { t.guard = guard }(t.guard)
-	if !isSecret(condition) {
-		guard := t.materialize(condition, ir.I1)
-		if !holds {
-			guard = t.g.Op(arith.XOrI, ir.I1, guard, t.g.Number(ir.I1, 1))
-		}
-		if t.guard != nil {
-			guard = t.g.Op(arith.AndI, ir.I1, t.guard, guard)
-		}
-		t.guard = guard
-	}
-	return c.Run(side)
-}
-
-// guarded makes a public op. Within a branch that is not taken it gives zeros, since it might fail there.
-func (t *tracer) guarded(state ir.State) []*ir.Value {
-	b := t.g.At(append(slices.Clip(state.Operands), t.guard)...)
-	if t.guard == nil {
-		return b.Create(state).Results
-	}
-	return scf.NewIf(b, t.guard, state.Results, func(b *ir.Builder) []*ir.Value { return b.Create(state).Results }, func(b *ir.Builder) (zeros []*ir.Value) {
-		for _, result := range state.Results {
-			zeros = append(zeros, arith.Number(b, result, 0))
-		}
-		return zeros
-	}).Results
-}
-
-// affineCondition computes the condition of an affine.if on a copy of it that has public operands.
-func (t *tracer) affineCondition(c *interp.Call) interp.Value {
-	var operands []*ir.Value
-	for _, in := range c.In {
-		operands = append(operands, t.materialize(in, ir.Index))
-	}
-	b := t.g.At(operands...)
-	stand := b.Create(ir.State{Def: c.Op.Def, Operands: operands, Attrs: c.Op.Attrs})
-	defer stand.Erase()
-	return t.wrap(affine.Condition(b, stand))
+	number := func(n int64) *ir.Value { return t.g.Number(ir.Index, float64(n)) }
+	trip := t.g.Op(arith.DivSI, ir.Index, t.g.Op(arith.SubI, ir.Index, t.within.Body.Args[0], number(span.Lower)), number(span.Step))
+	return t.turn(v, t.g.Mul(trip, number(int64(shift))), elem)
 }
 
 func (t *tracer) while(c *interp.Call) {
