@@ -51,7 +51,7 @@ func TestCompiledProgramsBootstrapWithinThePredictedNoise(t *testing.T) {
 			for _, row := range report.Noise {
 				gaps = append(gaps, row.PredictedBits-row.MeasuredBits)
 			}
-			if slices.Sort(gaps); gaps[0] < 0 || gaps[len(gaps)/2] > 6 {
+			if slices.Sort(gaps); gaps[0] < 0 || gaps[len(gaps)/2] > 5 {
 				t.Errorf("the predictions lie above the measurements by %.1f bits", gaps)
 			}
 		})

@@ -220,7 +220,7 @@ func (t *Trace) unitDeviation(source Source) float64 {
 
 // BootstrapDeviation is the deviation of a bootstrap's error, given the bits by which the first prime exceeds the scale.
 func BootstrapDeviation(logN, slots int, spareBits float64) float64 {
-	return rlweparams.NewBootstrap(logN, slots).SlotError() * math.Exp2(spareBits) / 2
+	return rlweparams.NewBootstrap(logN, slots).SlotError() * math.Exp2(spareBits) / 1.6
 }
 
 // Errors bounds log2 of the largest slot error of each step.
