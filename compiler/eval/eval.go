@@ -34,9 +34,12 @@ func FindEntry(m *ir.Module, name string) (Entry, error) {
 }
 
 func findFunction(m *ir.Module, name string) (*ir.Op, error) {
+	if op := ir.LookupSymbol(m.Top, name); op != nil && hasBody(op) {
+		return op, nil
+	}
 	var names []string
-	for op := range m.Top.Walk() {
-		if op.Name() != "func.func" || op.Body().Empty() {
+	for op := range m.Top.Walk() { // it may stand in a nested module
+		if !hasBody(op) {
 			continue
 		}
 		own := op.StringAttr("sym_name")
@@ -50,6 +53,8 @@ func findFunction(m *ir.Module, name string) (*ir.Op, error) {
 	}
 	return nil, diag.Errorf(m.Top.Pos, "the module has no function @%s", name).WithHint("%s", diag.Suggest(name, names, "check --entry"))
 }
+
+func hasBody(op *ir.Op) bool { return op.Name() == "func.func" && !op.Body().Empty() }
 
 // isHelper reports whether HEIR has added a function beside the one that it compiled.
 func isHelper(fn *ir.Op) bool {

@@ -3,6 +3,7 @@ package ir
 import (
 	"iter"
 	"slices"
+	"sync/atomic"
 )
 
 // Block is a region's arguments and ops.
@@ -13,6 +14,7 @@ type Block struct {
 	parent      *Op
 	first, last *Op
 	numbered    bool
+	symbols     atomic.Pointer[map[string]*Op] // atomic, since a frozen module is read by many
 }
 
 // Module is the module that the block belongs to.

@@ -176,21 +176,6 @@ func (m *Module) HasStandIns() bool {
 	return false
 }
 
-// LookupSymbol finds the op of that sym_name in the nearest module around from, or nil.
-func LookupSymbol(from *Op, name string) *Op {
-	for ; from != nil; from = from.Parent() {
-		if !from.Def.Has(SymbolTable) {
-			continue
-		}
-		for op := range from.Body().Ops() {
-			if op.Attr("sym_name") == StringAttr(name) {
-				return op
-			}
-		}
-	}
-	return nil
-}
-
 // Identical reports whether two modules are the same but for IDs, names and positions.
 func Identical(a, b *Module) bool {
 	twins := make([]*Value, a.values)
