@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"sync"
+
+	"fhelab/compiler/diag"
 )
 
 // A Handler serves a call from the other process. decode fills in the request; request and reply
@@ -110,7 +112,7 @@ func (l *link) serve(ctx context.Context, call message) {
 func (l *link) answer(ctx context.Context, call message) (body []byte, err error) {
 	defer func() {
 		if failure := recover(); failure != nil {
-			err = fmt.Errorf("internal error in %s: %v", call.Method, failure)
+			err = diag.Recovered(failure, diag.Pos{}, call.Method)
 		}
 	}()
 	handle := l.handler(call.Method)

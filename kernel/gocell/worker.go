@@ -3,11 +3,14 @@ package gocell
 import (
 	"context"
 	"fmt"
+	"log"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"sync"
 
+	"fhelab/internal/abridge"
 	"fhelab/kernel/gocell/internal/repl"
 	"fhelab/kernel/internal/cell"
 )
@@ -71,7 +74,9 @@ func serve(descriptors string, packages func(*Worker) []Package) (err error) {
 	// When memory runs out, Linux should end this process rather than the kernel.
 	_ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0)
 	fromKernel, stdout, errout := os.Stdin, os.Stdout, os.NewFile(stderr, "stderr")
+	defer runtime.KeepAlive(os.Stderr) // or the collector would close it
 	os.Stderr = errout
+	log.SetOutput(errout)
 	if os.Stdin, err = os.Open(os.DevNull); err != nil {
 		return err
 	}
@@ -165,16 +170,13 @@ func (w *Worker) run(ctx context.Context, decode func(any) error) (any, error) {
 		if rich, ok := values[0].(interface{ HTML() string }); ok && len(values) == 1 {
 			html = rich.HTML()
 		}
-		return w.Show(abridge(strings.TrimSuffix(fmt.Sprintln(values...), "\n")), html)
+		whole := strings.TrimSuffix(fmt.Sprintln(values...), "\n")
+		text := abridge.To(whole, 20_000)
+		if text != whole {
+			text += " (print the value to see all)"
+		}
+		return w.Show(text, html)
 	})
-}
-
-func abridge(text string) string {
-	const limit = 20_000
-	if len(text) <= limit {
-		return text
-	}
-	return fmt.Sprintf("%s ... (%d more bytes; print the value to see all)", strings.ToValidUTF8(text[:limit], ""), len(text)-limit)
 }
 
 func (w *Worker) complete(_ context.Context, decode func(any) error) (any, error) {

@@ -3,21 +3,15 @@ package repl
 import (
 	"fmt"
 	"go/token"
+	"go/types"
 	"maps"
 	"reflect"
 	"slices"
 	"strings"
 	"unicode"
-)
 
-// An entry is something that a name can stand for.
-type entry struct {
-	summary string
-	doc     string
-	pkg     string       // the import path, if it is a package
-	typ     reflect.Type // whose members follow a dot
-	own     string       // the name of its type, if a cell declared that
-}
+	"golang.org/x/tools/go/types/typeutil"
+)
 
 func isNamePart(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
 
@@ -53,92 +47,102 @@ func (r *REPL) Complete(code string, cursor int) (matches []string, start int) {
 func (r *REPL) Inspect(code string, cursor int) string {
 	end := len(code) - len(strings.TrimLeftFunc(code[cursor:], isNamePart))
 	names := selectorBefore(code, len(strings.TrimRight(code[:end], "(")))
-	e := r.entries(names[:len(names)-1])[names[len(names)-1]]
-	return strings.TrimSpace(e.summary + "\n\n" + e.doc)
+	object := r.entries(names[:len(names)-1])[names[len(names)-1]]
+	if object == nil {
+		return ""
+	}
+	return strings.TrimSpace(r.describe(object))
 }
 
-func (r *REPL) entries(selector []string) map[string]entry {
-	entries := map[string]entry{"min": {summary: "built-in min"}, "max": {summary: "built-in max"}}
-	for _, s := range []scope{r.universe(), r.globals()} {
-		for _, name := range s.names() {
-			entries[name] = r.describe(name, s.get(name))
-		}
+// entries gives what may follow some dotted names. A package is imported only once its members are wanted.
+func (r *REPL) entries(selector []string) map[string]types.Object {
+	entries := membersOf(types.Universe)
+	for name, importPath := range r.imports {
+		entries[name] = types.NewPkgName(token.NoPos, nil, name, types.NewPackage(importPath, name))
 	}
+	maps.Copy(entries, r.objects)
 	for _, name := range selector {
 		entries = r.members(entries[name])
 	}
 	return entries
 }
 
-func (c *chunk) source() string {
-	_, text, _ := strings.Cut(c.text, "*/")
-	return text
-}
-
-func (r *REPL) describe(name string, symbol reflect.Value) entry {
-	switch kind := kindOf(symbol); {
-	case kind == "pkg":
-		importPath := field(symbol, "typ", "path").String()
-		return entry{summary: fmt.Sprintf("package %s (%q)", name, importPath), doc: r.packages[importPath].Docs[""], pkg: importPath}
-	case r.declarations[name] != nil:
-		return entry{summary: r.declarations[name].source()}
-	case kind == "var":
-		typ := strings.ReplaceAll(typeName(symbol), "main.", "")
-		e := entry{summary: "var " + name + " " + typ, own: strings.TrimPrefix(typ, "*")}
-		if value := r.valueOf(symbol); value.IsValid() {
-			e.typ = value.Type()
-			if k := value.Kind(); k == reflect.Slice || k == reflect.Map {
-				e.doc = fmt.Sprint("length ", value.Len())
-			} else if k <= reflect.Complex128 || k == reflect.String {
-				e.doc = fmt.Sprintf("%.200s", fmt.Sprint(value))
-			}
-		}
-		return e
-	}
-	return entry{summary: "built-in " + name}
-}
-
-func (r *REPL) members(of entry) map[string]entry {
-	members := map[string]entry{}
-	for name, value := range r.packages[of.pkg].Symbols {
-		e := entry{summary: fmt.Sprint(name, " ", value.Type()), doc: r.packages[of.pkg].Docs[name], typ: value.Type()}
-		if isNativeType(value) {
-			e.summary = fmt.Sprint("type ", value.Type().Elem())
-		} else if strings.HasPrefix(value.Type().String(), "constant.") {
-			e = entry{summary: fmt.Sprint("const ", name, " = ", value), doc: e.doc}
-		}
-		members[name] = e
-	}
-	if of.typ == nil {
-		return members
-	}
-	base := of.typ
-	if base.Kind() == reflect.Pointer {
-		base = base.Elem()
-	}
-	receiver := reflect.PointerTo(base)
-	if base.Kind() == reflect.Interface {
-		receiver = base
-	}
-	for method := range receiver.Methods() {
-		members[method.Name] = entry{summary: fmt.Sprint(method.Name, " ", method.Type), doc: r.packages[base.PkgPath()].Docs[base.Name()+"."+method.Name]}
-	}
-	declaration := r.declarations[of.own]
-	if base.Kind() == reflect.Struct {
-		for f := range base.Fields() {
-			name := f.Name
-			if declaration != nil && !declaration.mentions[name] {
-				name = strings.TrimPrefix(name, "X") // yaegi's way to export a field
-			}
-			if f.IsExported() {
-				members[name] = entry{summary: fmt.Sprint(name, " ", f.Type), typ: f.Type}
-			}
-		}
-	}
-	for name, piece := range r.declarations {
-		if method, ok := strings.CutPrefix(name, of.own+"."); ok {
-			members[method] = entry{summary: piece.source()}
+func membersOf(scope *types.Scope) map[string]types.Object {
+	members := map[string]types.Object{}
+	for _, name := range scope.Names() {
+		if object := scope.Lookup(name); object.Exported() || scope == types.Universe {
+			members[name] = object
 		}
 	}
 	return members
+}
+
+func (r *REPL) members(of types.Object) map[string]types.Object {
+	members := map[string]types.Object{}
+	if name, ok := of.(*types.PkgName); ok {
+		if pkg, err := r.Import(name.Imported().Path()); err == nil {
+			return membersOf(pkg.Scope())
+		}
+	} else if of != nil {
+		for _, method := range typeutil.IntuitiveMethodSet(of.Type(), nil) {
+			members[method.Obj().Name()] = method.Obj()
+		}
+		addFields(members, of.Type())
+	}
+	maps.DeleteFunc(members, func(_ string, member types.Object) bool {
+		return !member.Exported() && (member.Pkg() == nil || member.Pkg().Path() != "main")
+	})
+	return members
+}
+
+func addFields(members map[string]types.Object, t types.Type) {
+	if pointer, ok := t.Underlying().(*types.Pointer); ok {
+		t = pointer.Elem()
+	}
+	if shape, ok := t.Underlying().(*types.Struct); ok {
+		for f := range shape.Fields() {
+			if members[f.Name()] == nil {
+				if members[f.Name()] = f; f.Embedded() {
+					addFields(members, f.Type())
+				}
+			}
+		}
+	}
+}
+
+func (r *REPL) describe(object types.Object) string {
+	if name, ok := object.(*types.PkgName); ok {
+		return fmt.Sprintf("package %s (%q)\n\n%s", name.Name(), name.Imported().Path(), r.libraries[name.Imported().Path()].Docs[""])
+	}
+	key := object.Name()
+	if f, ok := object.(*types.Func); ok && f.Signature().Recv() != nil {
+		receiver := f.Signature().Recv().Type().String()
+		receiver, _, _ = strings.Cut(receiver, "[")
+		key = receiver[strings.LastIndex(receiver, ".")+1:] + "." + key
+	}
+	summary := strings.ReplaceAll(types.ObjectString(object, (*types.Package).Name), "main.", "")
+	switch pkg := object.Pkg(); {
+	case pkg == nil:
+	case r.libraries[pkg.Path()] != nil:
+		return summary + "\n\n" + r.libraries[pkg.Path()].Docs[key]
+	case r.declarations[key] != nil && !isVariable(object):
+		_, source, _ := strings.Cut(r.declarations[key].text, "*/")
+		return source
+	case r.objects[key] == object:
+		return summary + "\n\n" + r.peek(object)
+	}
+	return summary
+}
+
+// peek gives a variable's value if it is short, or its length.
+func (r *REPL) peek(variable types.Object) string {
+	value, err := r.yaegi.Eval(r.program.Global(variable))
+	switch k := value.Kind(); {
+	case err != nil || k == reflect.Invalid:
+	case k == reflect.Slice || k == reflect.Map:
+		return fmt.Sprint("length ", value.Len())
+	case k <= reflect.Complex128 || k == reflect.String:
+		return fmt.Sprintf("%.200s", fmt.Sprint(value))
+	}
+	return ""
 }

@@ -6,130 +6,97 @@ import (
 	"go/token"
 	"go/types"
 	"maps"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/traefik/yaegi/interp"
 )
 
-// A unit is a compiled piece of a cell, with the way back to the names before it.
+// A unit is a compiled statement of a cell, with the way back to the names before it.
 type unit struct {
-	program *interp.Program
-	undo    func()
+	function string
+	undo     func()
 }
 
 // compiler turns a whole cell into units before any runs, so that a cell with an error does nothing.
 type compiler struct {
 	*REPL
 	units   []unit
-	undo    func()          // to the state before the current group
 	pending map[string]bool // what the cell has yet to declare
+	journal []func()        // undoes changes to methods
 }
 
-func (r *REPL) save() func() {
-	globals, universe, declarations := r.globals().save(), r.universe().save(), maps.Clone(r.declarations)
+func (c *compiler) save() (undo func()) {
+	objects, imports, declarations, entries := maps.Clone(c.objects), maps.Clone(c.imports), maps.Clone(c.declarations), len(c.journal)
 	return func() {
-		globals()
-		universe()
-		r.declarations = maps.Clone(declarations)
-	}
-}
-
-func (r *REPL) compile(chunks []*chunk) ([]unit, error) {
-	c := &compiler{REPL: r, pending: map[string]bool{}}
-	for _, piece := range chunks {
-		for _, name := range piece.declares {
-			c.pending[name] = true
+		c.objects, c.imports, c.declarations = objects, imports, declarations
+		for ; len(c.journal) > entries; c.journal = c.journal[:len(c.journal)-1] {
+			c.journal[len(c.journal)-1]()
 		}
 	}
-	hasMain := c.pending["main"] && !slices.ContainsFunc(chunks, func(p *chunk) bool { return !p.isDecl && p.mentions["main"] })
-	for _, group := range order(chunks) {
-		c.undo = r.save()
-		var err error
+}
+
+func (r *REPL) compile(chunks []*chunk) (_ []unit, err error) {
+	c := &compiler{REPL: r, pending: map[string]bool{}}
+	undo := c.save()
+	for _, piece := range chunks {
+		for _, name := range piece.declares {
+			c.pending[name] = piece.isDecl
+		}
+	}
+	groups := order(chunks)
+	for _, name := range []string{"init", "main"} {
+		if c.pending[name] && !slices.ContainsFunc(chunks, func(p *chunk) bool { return !p.isDecl && p.mentions[name] }) {
+			groups = append(groups, []*chunk{{text: strings.Replace(name, "init", initName, 1) + "()"}})
+		}
+	}
+	for _, group := range groups {
 		switch first := group[0]; {
 		case first.first == token.IMPORT:
-			err = c.imports(first)
+			err = c.bindImports(first)
 		case first.isDecl:
 			err = c.declare(group)
 		default:
 			err = c.statement(first, first == chunks[len(chunks)-1])
 		}
 		if err != nil {
-			return nil, err
+			break
 		}
 	}
-	if hasMain {
-		if err := c.statement(&chunk{text: "main()"}, false); err != nil {
-			return nil, err
-		}
+	if err == nil {
+		err = c.placed(c.program.BindMethods(), token.NoPos)
+	}
+	if err != nil {
+		undo()
+		return nil, err
 	}
 	return c.units, nil
 }
 
-func (c *compiler) add(node ast.Node) (err error) {
-	_, statements := node.(*ast.BlockStmt)
-	at := node.Pos()
-	if file, ok := node.(*ast.File); ok {
-		at = file.Decls[0].Pos()
-	}
-	defer func() {
-		if failure := recover(); failure != nil {
-			err = fmt.Errorf("this code %s (%v)", unsupported, failure)
-		}
-		if err != nil {
-			err = c.explain(err, node, at)
-		}
-	}()
-	for n := range ast.Preorder(node) { // yaegi would run a func main after every later cell
-		if name, ok := n.(*ast.Ident); ok && name.Name == "main" && name.Pos() >= at {
-			name.Name = "_main"
-		}
-	}
-	if err := c.rewrite(node); err != nil {
-		return err
-	}
-	program, err := c.compileAST(node)
-	if err != nil {
-		return err
-	}
-	c.track(program, statements)
-	c.units = append(c.units, unit{program, c.undo})
-	return nil
-}
+// initName lets a func init be called.
+const initName = "_init"
 
-// imports binds packages for all later cells, where yaegi would bind them for one file, once.
-func (c *compiler) imports(piece *chunk) error {
-	file, err := parseDecls(c.yaegi.FileSet(), piece.text)
+func (c *compiler) bindImports(piece *chunk) error {
+	file, err := parseDecls(c.program.Files, piece.text)
 	if err != nil {
 		return err
 	}
 	for _, spec := range file.Imports {
 		importPath, _ := strconv.Unquote(spec.Path.Value)
-		name, known := c.packageNames[importPath]
-		if !known {
-			return c.errorAt(spec.Path.Pos(), fmt.Sprintf("package %q %s; there are %s", importPath, unsupported,
-				strings.Join(slices.Sorted(maps.Keys(c.packageNames))[1:], ", ")))
+		imported, err := c.Import(importPath)
+		if err != nil {
+			return c.errorAt(spec.Path.Pos(), err.Error())
 		}
+		name := imported.Name()
 		if spec.Name != nil {
 			name = spec.Name.Name
 		}
-		if err := c.bindPackage(name, importPath); err != nil {
-			return c.errorAt(spec.Pos(), err.Error())
+		if c.imports[name] = importPath; name == "." {
+			for _, member := range imported.Scope().Names() {
+				c.objects[member] = imported.Scope().Lookup(member)
+			}
 		}
+		delete(c.objects, name)
 	}
-	return nil
-}
-
-func (r *REPL) bindPackage(name, importPath string) error {
-	if _, err := r.yaegi.Eval(fmt.Sprintf("import %s %q", name, importPath)); err != nil {
-		return err
-	}
-	key := path.Join(name, interp.DefaultSourceName)
-	r.universe().set(name, r.globals().get(key))
-	r.globals().remove(key)
-	r.globals().remove(name)
 	return nil
 }
 
@@ -138,11 +105,17 @@ func (c *compiler) declare(group []*chunk) error {
 	for _, piece := range group {
 		for _, name := range piece.declares {
 			delete(c.pending, name)
-			if c.declarations[name] != nil || c.globals().has(name) {
+			if c.declarations[name] != nil || c.objects[name] != nil {
 				replaced = append(replaced, name)
 			}
 		}
 	}
+	// Functions of earlier cells that the new ones call, and that call them in turn, must be declared with them.
+	undo := c.save()
+	if stale, _ := c.staleAfter(replaced, group); stale != nil && c.addDeclarations(slices.Concat(group, stale)) == nil {
+		return nil
+	}
+	undo()
 	if err := c.addDeclarations(group); err != nil {
 		return err
 	}
@@ -151,49 +124,69 @@ func (c *compiler) declare(group []*chunk) error {
 }
 
 func (c *compiler) addDeclarations(group []*chunk) error {
-	c.forgetInstances()
+	if others, functions := splitForLate(group); others != nil {
+		if err := c.addDeclarations(others); err != nil {
+			return err
+		}
+		group = functions
+	}
 	var text strings.Builder
+	var declared []string
 	for _, piece := range group {
 		text.WriteString(piece.text + "\n")
 		for _, name := range piece.declares {
-			if receiver, method, ok := strings.Cut(name, "."); ok {
-				c.globals().removeMethod(receiver, method)
-			} else {
-				c.globals().remove(name)
-			}
-			c.declarations[name] = piece
+			declared, c.declarations[name] = append(declared, name), piece
 		}
 	}
-	file, err := parseDecls(c.yaegi.FileSet(), text.String())
+	file, err := parseDecls(c.program.Files, text.String())
 	if err != nil {
 		return err
 	}
-	return c.add(file)
+	for _, decl := range file.Decls {
+		if f, ok := decl.(*ast.FuncDecl); ok && funcName(f) == "init" {
+			f.Name.Name = initName
+		}
+	}
+	late, err := c.attachLate(file, declared)
+	if err != nil {
+		return err
+	}
+	pkg, info, err := c.check(file, declared, nil)
+	if err != nil {
+		return err
+	}
+	for _, name := range pkg.Scope().Names() {
+		if object := pkg.Scope().Lookup(name); slices.Contains(declared, name) || name == initName {
+			c.objects[name] = object
+		}
+	}
+	undo, err := c.program.Declare(file.Decls, info, late)
+	c.journal = append(c.journal, undo)
+	return c.placed(err, file.Decls[0].Pos())
 }
 
-// refresh compiles again the functions that use a replaced name, which would else keep the old one.
-func (c *compiler) refresh(replaced []string, fresh []*chunk) {
-	var stale []*chunk
-	var names []string
+// staleAfter finds the functions and methods of earlier cells that use a replaced name, or one of themselves.
+func (c *compiler) staleAfter(replaced []string, fresh []*chunk) (stale []*chunk, names []string) {
 	for i := 0; i < len(replaced); i++ {
 		used := replaced[i][strings.Index(replaced[i], ".")+1:]
 		for _, name := range slices.Sorted(maps.Keys(c.declarations)) {
 			piece := c.declarations[name]
-			if piece.first == token.FUNC && piece.mentions[used] && name != "init" && name != "main" && !c.pending[name] &&
-				!slices.Contains(fresh, piece) && !slices.Contains(stale, piece) {
-				stale, names, replaced = append(stale, piece), append(names, name), append(replaced, name)
+			redeclared := slices.ContainsFunc(fresh, func(p *chunk) bool { return slices.Contains(p.declares, name) })
+			if piece.first == token.FUNC && piece.mentions[used] && name != "init" && name != "main" && !c.pending[name] && !redeclared && !slices.Contains(stale, piece) {
+				stale, names, replaced = append(stale, piece), append(names, name), append(slices.Clip(replaced), name)
 			}
 		}
 	}
+	return stale, names
+}
+
+// refresh compiles again the functions that use a replaced name, which would else keep the old one.
+func (c *compiler) refresh(replaced []string, fresh []*chunk) {
+	stale, names := c.staleAfter(replaced, fresh)
 	if stale == nil {
 		return
 	}
 	undo := c.save()
-	for _, piece := range fresh { // these may call the stale ones in turn
-		if piece.first == token.FUNC && piece.declares[0] != "init" {
-			stale = append(stale, piece)
-		}
-	}
 	if err := c.addDeclarations(stale); err != nil {
 		undo()
 		summary, _, _ := strings.Cut(err.Error(), "\n")
@@ -203,45 +196,49 @@ func (c *compiler) refresh(replaced []string, fresh []*chunk) {
 }
 
 func (c *compiler) statement(piece *chunk, last bool) error {
-	body, err := parseStatements(c.yaegi.FileSet(), piece.text)
+	file, err := parseStatements(c.program.Files, piece.text)
 	if err != nil {
 		return err
 	}
-	switch s := body.List[0].(type) {
-	case *ast.ExprStmt:
-		if last && !isSilent(s.X) {
-			if c.add(block(&ast.ExprStmt{X: call(native("Show", s.Pos()), s.X)})) == nil {
-				return nil
-			}
-			c.undo()
-			return c.statement(piece, false) // it has no value, or its error reads better without the wrapping
-		}
-		return c.add(block(s))
-	case *ast.AssignStmt:
-		if s.Tok != token.DEFINE {
-			return c.add(block(s))
-		}
-		var names []*ast.Ident
-		for _, left := range s.Lhs {
-			name, ok := left.(*ast.Ident)
-			if !ok {
-				return c.errorAt(left.Pos(), "only names can stand left of :=")
-			}
-			names = append(names, name)
-		}
-		return c.define(s, names)
-	case *ast.DeclStmt:
-		for _, spec := range s.Decl.(*ast.GenDecl).Specs {
-			if err := c.define(variable(spec), spec.(*ast.ValueSpec).Names); err != nil {
-				return err
-			}
-		}
-		return nil
+	s := file.Decls[0].(*ast.FuncDecl).Body.List[0]
+	var bare ast.Expr
+	var show func(...any)
+	switch s := s.(type) {
 	case *ast.DeferStmt, *ast.ReturnStmt:
 		return c.errorAt(s.Pos(), "defer and return need a function around them")
-	default:
-		return c.add(inFunction(s))
+	case *ast.ExprStmt:
+		if bare = s.X; last && !isSilent(s.X) {
+			show = c.show
+		}
 	}
+	_, info, err := c.check(file, nil, bare)
+	if err != nil {
+		return err
+	}
+	// A variable that keeps its type also keeps its storage, which earlier functions and closures refer to.
+	undo, keeps := c.save(), map[types.Object]types.Object{}
+	var replaced []string
+	for _, name := range piece.declares {
+		object, old := info.Scopes[file.Decls[0].(*ast.FuncDecl).Type].Lookup(name), c.objects[name]
+		if keeps[object] = nil; isVariable(old) && old.Pkg().Path() == "main" && types.Identical(old.Type(), object.Type()) {
+			keeps[object] = old
+		} else if old != nil {
+			replaced = append(replaced, name)
+		}
+		c.objects[name] = object
+		delete(c.declarations, name)
+	}
+	function, err := c.program.Statement(s, info, keeps, show)
+	if err == nil {
+		c.units = append(c.units, unit{function, undo})
+		c.refresh(replaced, nil)
+	}
+	return c.placed(err, s.Pos())
+}
+
+func isVariable(object types.Object) bool {
+	_, ok := object.(*types.Var)
+	return ok
 }
 
 // isSilent reports whether a call is made for its effect alone.
@@ -251,12 +248,5 @@ func isSilent(e ast.Expr) bool {
 		return false
 	}
 	name := types.ExprString(c.Fun)
-	return strings.HasPrefix(name, "fmt.Print") || strings.HasPrefix(name, "fmt.Fprint") || strings.HasPrefix(name, "os.Std") ||
-		slices.Contains([]string{"clear", "close", "copy", "delete", "panic", "print", "println"}, name)
-}
-
-// inFunction makes the variables of a statement its own, rather than globals shared by all closures.
-func inFunction(s ast.Stmt) *ast.BlockStmt {
-	function := &ast.FuncLit{Type: &ast.FuncType{Func: s.Pos(), Params: &ast.FieldList{}}, Body: block(s)}
-	return block(&ast.ExprStmt{X: call(function)})
+	return strings.HasPrefix(name, "fmt.Print") || strings.HasPrefix(name, "fmt.Fprint") || strings.HasPrefix(name, "os.Std") || name == "copy"
 }

@@ -3,15 +3,12 @@ package repl
 import (
 	"errors"
 	"fmt"
-	"go/ast"
 	"go/scanner"
 	"go/token"
-	"regexp"
-	"strconv"
 	"strings"
-)
 
-const unsupported = "is not available in Go cells"
+	"fhelab/kernel/gocell/internal/lower"
+)
 
 // Site is a place in a cell. Line and Column count from 1, Column in bytes.
 type Site struct {
@@ -62,8 +59,14 @@ func (r *REPL) Site() Site {
 	return r.site(r.yaegi.FileSet().Position(token.Pos(r.position.Load())))
 }
 
+// inCell tells a cell's own operations from those of generated code and generic packages.
+func (r *REPL) inCell(pos token.Pos) bool {
+	_, found := r.sources.Load(r.yaegi.FileSet().Position(pos).Filename)
+	return found
+}
+
 func (r *REPL) errorAt(pos token.Pos, message string) error {
-	return &siteError{r.site(r.yaegi.FileSet().Position(pos)), message}
+	return &siteError{r.site(r.program.Files.Position(pos)), message}
 }
 
 func (r *REPL) syntaxError(err error) error {
@@ -73,67 +76,17 @@ func (r *REPL) syntaxError(err error) error {
 	return err
 }
 
-// explain places and rewords an error from compiling root.
-func (r *REPL) explain(err error, root ast.Node, fallback token.Pos) error {
-	if _, placed := errors.AsType[*siteError](err); placed {
-		return err
+// placed gives an error from lowering or loading code its place in a cell.
+func (r *REPL) placed(err error, fallback token.Pos) error {
+	if err == nil {
+		return nil
 	}
-	files := r.yaegi.FileSet()
-	e := &siteError{r.site(files.Position(fallback)), err.Error()}
-	position := regexp.MustCompile(`^(?:(\S+):)?(\d+):(\d+): `)
-	for m := position.FindStringSubmatch(e.message); m != nil; m = position.FindStringSubmatch(e.message) {
-		line, _ := strconv.Atoi(m[2])
-		column, _ := strconv.Atoi(m[3])
-		if site := r.site(token.Position{Filename: m[1], Line: line, Column: column}); site.Line > 0 {
-			e.Site = site
-		}
-		e.message = e.message[len(m[0]):]
+	refusal, ok := errors.AsType[*lower.Refusal](err)
+	if !ok {
+		return r.errorAt(fallback, fmt.Sprintf("this code %s (%v)", lower.Unsupported, err))
 	}
-	e.message = regexp.MustCompile(`\b_\d+_`).ReplaceAllString(e.message, "")
-	if strings.Contains(e.message, "definition loop") {
-		if name := r.firstUndefined(root); name != nil {
-			return r.errorAt(name.Pos(), "undefined: "+name.Name)
-		}
+	if r.site(r.program.Files.Position(refusal.Pos)).Line > 0 {
+		fallback = refusal.Pos
 	}
-	for node := range ast.Preorder(root) {
-		if node == nil || files.Position(node.Pos()).Line != e.Line && !strings.Contains(e.message, unsupported) {
-			continue
-		}
-		switch node := node.(type) {
-		case *ast.RangeStmt:
-			if strings.Contains(e.message, "nil type") || strings.Contains(e.message, "nil pointer") {
-				return r.errorAt(node.X.Pos(), "range over a function, or over an integer that is not an int, "+unsupported+"; write a three-part for loop")
-			}
-		case *ast.SelectorExpr:
-			if x, ok := node.X.(*ast.Ident); ok && (x.Name == "slices" || x.Name == "maps" || x.Name == "iter") && !r.globals().has(x.Name) {
-				return r.errorAt(node.Pos(), fmt.Sprintf("this use of %s.%s %s (%s); give type arguments, or use package sort or a loop",
-					x.Name, node.Sel.Name, unsupported, e.message))
-			}
-		}
-	}
-	return e
-}
-
-// firstUndefined finds the name behind a "definition loop", yaegi's word for an unknown name in a declaration.
-func (r *REPL) firstUndefined(root ast.Node) (found *ast.Ident) {
-	var visit func(ast.Node) bool
-	visit = func(node ast.Node) bool {
-		switch node := node.(type) {
-		case *ast.FuncLit, *ast.FuncDecl, *ast.StructType:
-			return false
-		case *ast.SelectorExpr:
-			ast.Inspect(node.X, visit)
-			return false
-		case *ast.KeyValueExpr:
-			ast.Inspect(node.Value, visit)
-			return false
-		case *ast.Ident:
-			if found == nil && node.Name[0] != '_' && !isDefined(r.globals().get(node.Name)) && !r.universe().has(node.Name) {
-				found = node
-			}
-		}
-		return true
-	}
-	ast.Inspect(root, visit)
-	return found
+	return r.errorAt(fallback, refusal.Message)
 }

@@ -1,4 +1,4 @@
-// Package repl runs cells of Go on yaegi, in this process, and cures its faults as a REPL.
+// Package repl runs cells of Go in this process: Go's own checker reads them, and yaegi runs their lowered form.
 package repl
 
 import (
@@ -6,11 +6,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"go/parser"
+	"go/token"
+	"go/types"
 	"io"
-	"maps"
-	"path"
 	"reflect"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -18,29 +18,23 @@ import (
 
 	"github.com/traefik/yaegi/interp"
 
-	"fhelab/kernel/gocell/internal/symbols"
+	"fhelab/kernel/gocell/internal/boxed"
+	"fhelab/kernel/gocell/internal/lower"
+	"fhelab/kernel/gocell/internal/mirror"
 )
-
-const supportPackage = "_cell"
-
-// Package is native code that cells use without an import.
-type Package struct {
-	Path string // the import path, which ends in the package's name
-	// Symbols is in the form of `yaegi extract`: a type is a nil pointer to it, a variable is addressable.
-	Symbols map[string]reflect.Value
-	Docs    map[string]string // by "Name" or "Type.Method"; "" for the package
-}
 
 // REPL keeps the names that cells declare. It runs one cell at a time.
 type REPL struct {
 	yaegi        *interp.Interpreter
+	program      *lower.Program
 	stderr       io.Writer
-	packageNames map[string]string  // by import path
-	packages     map[string]Package // by import path
+	libraries    map[string]*library // by import path
+	imports      map[string]string   // import paths by name
+	main         *types.Package
+	objects      map[string]types.Object
 	declarations map[string]*chunk
 	sources      sync.Map // file name in positions -> source
 	cells        int
-	temporaries  int
 	position     atomic.Int64
 	// wake frees one goroutine from a channel operation or a sleep. It is never closed, since closures
 	// keep the channel of the cell that made them.
@@ -50,45 +44,45 @@ type REPL struct {
 
 // New makes an interpreter that has the standard packages and the given ones.
 func New(stdout, stderr io.Writer, packages []Package) (*REPL, error) {
-	r := &REPL{stderr: stderr, wake: make(chan struct{}), declarations: map[string]*chunk{}, packages: map[string]Package{},
-		packageNames: map[string]string{"cmp": "cmp", "maps": "maps", "slices": "slices"}}
-	r.yaegi = interp.New(interp.Options{Stdout: stdout, Stderr: withoutTraces{stderr}, Unrestricted: true})
+	r := &REPL{stderr: stderr, wake: make(chan struct{}), libraries: map[string]*library{}, imports: map[string]string{},
+		main: types.NewPackage("main", "main"), objects: map[string]types.Object{}, declarations: map[string]*chunk{}}
+	r.program = &lower.Program{Files: token.NewFileSet(), Types: &boxed.Types{Mirror: mirror.New()}, Load: r.load, Wake: r.wake, TakesBoxes: r.takesBoxes}
+	r.yaegi = interp.New(interp.Options{Stderr: withoutTraces{stderr}})
 	r.makeChannelsInterruptible()
-	exports := symbols.Standard()
-	exports["time/time"]["Sleep"] = reflect.ValueOf(r.sleep)
-	show := reflect.ValueOf(func(values ...any) { r.shown = values })
-	wrapped := exports["."]["MapTypes"].Interface().(map[reflect.Value][]reflect.Type)
-	wrapped[show] = wrapped[exports["fmt/fmt"]["Sprint"]]
-	exports[supportPackage+"/"+supportPackage] = map[string]reflect.Value{
-		"Show":  show,
-		"Clear": reflect.ValueOf(func(v any) { reflect.ValueOf(v).Clear() }),
-	}
-	for key, table := range exports {
-		if key != "." {
-			r.packageNames[path.Dir(key)] = path.Base(key)
-			r.packages[path.Dir(key)] = Package{Path: path.Dir(key), Symbols: table}
-		}
-	}
-	paths := slices.Sorted(maps.Keys(r.packageNames))
-	slices.Reverse(paths) // of two with one name the last wins: rand is math/rand
-	for _, p := range packages {
-		exports[p.Path+"/"+path.Base(p.Path)] = p.Symbols
-		r.packageNames[p.Path], r.packages[p.Path] = path.Base(p.Path), p
-		paths = append(paths, p.Path)
-	}
-	if err := r.yaegi.Use(exports); err != nil {
+	r.addLibraries(stdout, packages)
+	if err := r.yaegi.Use(interp.Exports{supportKey: {}}); err != nil {
 		return nil, err
 	}
-	if _, err := r.yaegi.Eval(prelude); err != nil {
-		return nil, err
-	}
-	for _, importPath := range paths {
-		if err := r.bindPackage(r.packageNames[importPath], importPath); err != nil {
-			return nil, err
-		}
-	}
+	r.yaegi.ImportUsed()
 	return r, nil
 }
+
+const supportKey = lower.Support + "/" + lower.Support
+
+// load gives the interpreter declarations, which run nothing.
+func (r *REPL) load(source string, natives map[string]reflect.Value) (err error) {
+	defer func() {
+		if failure := recover(); failure != nil {
+			err = fmt.Errorf("%v", failure)
+		}
+	}()
+	if err := r.yaegi.Use(interp.Exports{supportKey: natives}); err != nil {
+		return err
+	}
+	file, err := parser.ParseFile(r.yaegi.FileSet(), "generated", "package main"+source, parser.SkipObjectResolution)
+	if err != nil {
+		return err
+	}
+	program, err := r.yaegi.CompileAST(file)
+	if err != nil {
+		return err
+	}
+	r.track(program)
+	_, err = r.yaegi.Execute(program)
+	return err
+}
+
+func (r *REPL) show(values ...any) { r.shown = values }
 
 // withoutTraces drops the line that yaegi prints for each frame that a panic leaves: its position is wrong.
 type withoutTraces struct{ io.Writer }
@@ -98,13 +92,6 @@ func (w withoutTraces) Write(p []byte) (int, error) {
 		return len(p), nil
 	}
 	return w.Writer.Write(p)
-}
-
-func (r *REPL) sleep(d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-r.wake:
-	}
 }
 
 // Run executes a cell and returns the values of its last expression. A cell that does not compile
@@ -117,16 +104,14 @@ func (r *REPL) Run(ctx context.Context, name, code string) ([]any, error) {
 	if err != nil {
 		return nil, r.syntaxError(err)
 	}
-	undo := r.save()
 	units, err := r.compile(chunks)
 	if err != nil {
-		undo()
 		return nil, err
 	}
 	r.shown = nil
 	for _, u := range units {
 		err := r.Guard(ctx, func() error {
-			_, err := r.yaegi.Execute(u.program)
+			_, err := r.yaegi.Eval(u.function + "()")
 			if failure, ok := errors.AsType[interp.Panic](err); ok {
 				panic(failure.Value)
 			} else if err != nil {
@@ -141,7 +126,7 @@ func (r *REPL) Run(ctx context.Context, name, code string) ([]any, error) {
 	}
 	values := r.shown
 	if n := len(values); n > 0 {
-		if failure, ok := values[n-1].(error); ok {
+		if failure := boxed.AsError(values[n-1]); failure != nil {
 			return nil, &siteError{r.Site(), failure.Error()}
 		} else if values[n-1] == nil {
 			values = values[:n-1]
@@ -199,16 +184,9 @@ func (r *REPL) stop(done <-chan error) {
 	}
 }
 
-// describePanic words a panic as compiled Go would. Native code reports misuse by panicking with an error.
 func describePanic(failure any) string {
-	if value, ok := failure.(reflect.Value); ok {
-		return fmt.Sprint("panic: ", value)
+	if own, ok := failure.(boxed.Panic); ok {
+		return "panic: " + own.Error()
 	}
-	if err, ok := failure.(*reflect.ValueError); ok && err.Kind == reflect.Invalid {
-		return "runtime error: nil pointer dereference"
-	}
-	if err, ok := failure.(error); ok {
-		return err.Error()
-	}
-	return "panic: " + strings.TrimPrefix(fmt.Sprint(failure), "reflect: ")
+	return boxed.Fault(failure).Error()
 }

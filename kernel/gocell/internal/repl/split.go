@@ -9,13 +9,15 @@ import (
 	"slices"
 )
 
-// A chunk is one top-level declaration or statement; yaegi takes only one of the two kinds at a time.
+// A chunk is one top-level declaration or statement. Each is checked with the names of those before it.
 type chunk struct {
 	text     string // begins with a line directive, so that positions are the cell's own
 	first    token.Token
 	isDecl   bool     // an import, func, type or const; a var runs as a statement
+	generic  bool     // a type with parameters, which must have its methods beside it
 	declares []string // a method as "Type.name"
 	mentions map[string]bool
+	free     map[string]bool // the mentions that are neither members nor its own
 }
 
 type lexeme struct {
@@ -78,7 +80,7 @@ func split(fileName, code string) ([]*chunk, error) {
 		}
 		if first := lexemes[start]; first.token != token.SEMICOLON && first.token != token.PACKAGE {
 			at := file.PositionFor(file.Pos(first.offset), false)
-			c := &chunk{first: first.token, mentions: map[string]bool{},
+			c := &chunk{first: first.token, mentions: map[string]bool{}, free: map[string]bool{},
 				text: fmt.Sprintf("/*line %s:%d:%d*/%s", fileName, at.Line, at.Column, code[first.offset:end])}
 			for _, word := range lexemes[start : i+1] {
 				if word.token == token.IDENT {
@@ -102,47 +104,67 @@ func closesBody(text string) bool {
 }
 
 func parseDecls(files *token.FileSet, text string) (*ast.File, error) {
-	return parser.ParseFile(files, "_.go", "package main;"+text, parser.SkipObjectResolution)
+	return parser.ParseFile(files, "_.go", "package main;"+text, 0)
 }
 
-func parseStatements(files *token.FileSet, text string) (*ast.BlockStmt, error) {
-	file, err := parseDecls(files, "func _() {"+text+"\n}")
-	if err != nil {
-		return nil, err
-	}
-	return file.Decls[0].(*ast.FuncDecl).Body, nil
+func parseStatements(files *token.FileSet, text string) (*ast.File, error) {
+	return parseDecls(files, "func _() {"+text+"\n}")
 }
 
 func (c *chunk) classify() error {
 	files := token.NewFileSet()
-	if !slices.Contains([]token.Token{token.IMPORT, token.FUNC, token.TYPE, token.CONST, token.VAR}, c.first) {
-		_, err := parseStatements(files, c.text)
-		return err
+	c.isDecl = slices.Contains([]token.Token{token.IMPORT, token.FUNC, token.TYPE, token.CONST}, c.first)
+	file, err := parseStatements(files, c.text)
+	if c.isDecl = c.isDecl && (c.first != token.FUNC || err != nil); c.isDecl { // a literal may start a statement
+		file, err = parseDecls(files, c.text)
 	}
-	file, err := parseDecls(files, c.text)
 	if err != nil {
-		if _, asLiteral := parseStatements(files, c.text); asLiteral == nil {
-			return nil
-		}
 		return err
 	}
-	c.isDecl = c.first != token.VAR
+	for _, name := range file.Unresolved { //nolint:staticcheck // go/types cannot help before the order is known
+		c.free[name.Name] = true
+	}
 	switch decl := file.Decls[0].(type) {
-	case *ast.FuncDecl:
-		c.declares = []string{funcName(decl)}
 	case *ast.GenDecl:
 		for _, spec := range decl.Specs {
-			switch spec := spec.(type) {
-			case *ast.TypeSpec:
-				c.declares = append(c.declares, spec.Name.Name)
-			case *ast.ValueSpec:
-				for _, name := range spec.Names {
-					c.declares = append(c.declares, name.Name)
-				}
+			if spec, ok := spec.(*ast.TypeSpec); ok {
+				c.declares, c.generic = append(c.declares, spec.Name.Name), c.generic || spec.TypeParams != nil
 			}
+		}
+		c.addNames(definedBy(&ast.DeclStmt{Decl: decl}))
+	case *ast.FuncDecl:
+		if c.isDecl {
+			c.declares = []string{funcName(decl)}
+		} else {
+			c.addNames(definedBy(decl.Body.List[0]))
 		}
 	}
 	return nil
+}
+
+func (c *chunk) addNames(names []*ast.Ident) {
+	for _, name := range names {
+		c.declares = append(c.declares, name.Name)
+	}
+}
+
+// definedBy gives the variables or constants that a statement declares.
+func definedBy(s ast.Stmt) (names []*ast.Ident) {
+	switch s := s.(type) {
+	case *ast.AssignStmt:
+		for _, left := range s.Lhs {
+			if name, ok := left.(*ast.Ident); ok && s.Tok == token.DEFINE {
+				names = append(names, name)
+			}
+		}
+	case *ast.DeclStmt:
+		for _, spec := range s.Decl.(*ast.GenDecl).Specs {
+			if spec, ok := spec.(*ast.ValueSpec); ok {
+				names = append(names, spec.Names...)
+			}
+		}
+	}
+	return slices.DeleteFunc(names, func(name *ast.Ident) bool { return name.Name == "_" })
 }
 
 func funcName(decl *ast.FuncDecl) string {
@@ -155,62 +177,3 @@ func funcName(decl *ast.FuncDecl) string {
 	}
 	return decl.Name.Name
 }
-
-// order joins adjacent declarations, which may refer to each other, and moves a declaration ahead of
-// the first chunk that mentions it.
-func order(chunks []*chunk) (ordered [][]*chunk) {
-	var groups [][]*chunk
-	joins := func(c *chunk) bool { return c.isDecl && c.first != token.IMPORT }
-	declaredIn := map[string]int{}
-	for i, c := range chunks {
-		if i == 0 || !joins(c) || !joins(chunks[i-1]) {
-			groups = append(groups, nil)
-		}
-		last := len(groups) - 1
-		groups[last] = append(groups[last], c)
-		for _, name := range c.declares {
-			if _, seen := declaredIn[name]; !seen {
-				declaredIn[name] = last
-			}
-		}
-	}
-	placed := make([]bool, len(groups))
-	var place func(int)
-	place = func(i int) {
-		if placed[i] {
-			return
-		}
-		placed[i] = true
-		var needs []int
-		for _, c := range groups[i] {
-			for name := range c.mentions {
-				// A variable stays where it is unless it has no value to compute.
-				if j, ok := declaredIn[name]; ok && (groups[j][0].isDecl || c.isDecl && groups[j][0].isPlainVar()) {
-					needs = append(needs, j)
-				}
-			}
-		}
-		slices.Sort(needs)
-		for _, j := range needs {
-			place(j)
-		}
-		ordered = append(ordered, groups[i])
-	}
-	for i := range groups {
-		place(i)
-	}
-	return ordered
-}
-
-// isPlainVar reports whether a var declaration reads no other name, so that its place does not matter.
-func (c *chunk) isPlainVar() bool {
-	for name := range c.mentions {
-		if !slices.Contains(c.declares, name) && !slices.Contains(basicNames, name) {
-			return false
-		}
-	}
-	return true
-}
-
-var basicNames = []string{"bool", "byte", "false", "float32", "float64", "int", "int8", "int16", "int32", "int64",
-	"make", "rune", "string", "true", "uint", "uint8", "uint16", "uint32", "uint64"}

@@ -4,10 +4,12 @@ package symbols
 //go:generate go run ../gensymbols bufio bytes encoding/csv encoding/json errors fmt io log math math/big math/bits math/cmplx math/rand math/rand/v2 os path/filepath regexp sort strconv strings sync sync/atomic time unicode unicode/utf8 container/heap context
 
 import (
+	"embed"
 	"fmt"
 	"log"
 	"os"
 	"reflect"
+	"strings"
 )
 
 type exports = map[string]map[string]reflect.Value
@@ -20,14 +22,21 @@ func Standard() map[string]map[string]reflect.Value {
 	for _, add := range tables {
 		add(all)
 	}
-	// These print a value through its methods, so an interpreted value must be wrapped to keep them.
-	printable := []reflect.Type{reflect.TypeFor[fmt.Formatter](), reflect.TypeFor[error](), reflect.TypeFor[fmt.Stringer]()}
-	wrapped := map[reflect.Value][]reflect.Type{}
-	for _, name := range []string{"Errorf", "Fprint", "Fprintf", "Fprintln", "Print", "Printf", "Println", "Sprint", "Sprintf", "Sprintln"} {
-		wrapped[all["fmt/fmt"][name]] = printable
-	}
-	all["."] = map[string]reflect.Value{"MapTypes": reflect.ValueOf(wrapped)}
 	return all
+}
+
+//go:embed generic
+var generic embed.FS
+
+// Generic gives the sources of the generic packages by name. They can have no tables, since a table holds compiled functions.
+func Generic() map[string]string {
+	sources := map[string]string{}
+	files, _ := generic.ReadDir("generic") // it is embedded
+	for _, file := range files {
+		source, _ := generic.ReadFile("generic/" + file.Name())
+		sources[strings.TrimSuffix(file.Name(), ".txt")] = string(source)
+	}
+	return sources
 }
 
 // The extractor refers to the following in place of the standard names.
