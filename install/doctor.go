@@ -14,8 +14,8 @@ import (
 // probeTimeout is generous, since Python can be slow to start.
 const probeTimeout = 20 * time.Second
 
-// Program is an optional program.
-type Program struct {
+// program is an optional program.
+type program struct {
 	Name string
 	Adds string // what fhelab can do with it
 	Get  string // how to get it
@@ -25,28 +25,28 @@ type Program struct {
 
 // The optional programs.
 var (
-	jupyterLab = Program{
+	jupyterLab = program{
 		Name: "JupyterLab", Adds: "notebooks in the browser (`fhelab run` needs no Jupyter)",
 		Get:     "`fhelab lab` sets it up, given Python 3.9 or later; or `pip install jupyterlab`",
 		command: jupyterVersion,
 	}
-	cargo = Program{
+	cargo = program{
 		Name: "cargo", Adds: "encrypted runs of Boolean circuits: `--on tfhe-rs`",
 		Get:     "install Rust from https://rustup.rs",
 		command: onPath("cargo", "--version"),
 	}
-	nightlyRust = Program{
+	nightlyRust = program{
 		Name: "nightly Rust", Adds: "encrypted CKKS runs on Poulpy: `--on poulpy`",
 		Get: "`rustup toolchain install nightly`, with rustup from https://rustup.rs",
 		// Unlike `cargo +nightly`, this starts no download.
 		command: onPath("rustup", "run", "nightly", "rustc", "--version"),
 	}
-	yosys = Program{
+	yosys = program{
 		Name: "Yosys", Adds: "circuit optimization: `--yosys-optimizer`",
 		Get:     "`apt install yosys` or `brew install yosys`",
 		command: onPath("yosys", "-V"),
 	}
-	heirOpt = Program{
+	heirOpt = program{
 		Name: "heir-opt", Adds: "HEIR's own passes as steps of a history: `%heir`",
 		Get:     "`pip install heir-py`",
 		command: onPath("heir-opt", "--version"),
@@ -70,47 +70,54 @@ func jupyterVersion(ctx context.Context) []string {
 	return nil
 }
 
-// Finding is what Examine learnt of a program.
-type Finding struct {
-	Program
+// finding is what examineAll learnt of a program.
+type finding struct {
+	program
 	Path    string // empty if it is missing
 	Version string // empty if it names none
 	Problem string // set if it is there and fails
 }
 
-// Examine looks for every optional program, and runs those that it finds.
-func Examine(ctx context.Context) []Finding {
-	programs := []Program{jupyterLab, cargo, nightlyRust, yosys, heirOpt}
-	findings := make([]Finding, len(programs))
+// Doctor prints which optional programs there are, what each adds, and how to get those that are missing.
+func Doctor(ctx context.Context, w io.Writer) error {
+	if findings := examineAll(ctx); ctx.Err() == nil {
+		writeFindings(w, findings)
+	}
+	return ctx.Err()
+}
+
+// examineAll looks for every optional program, and runs those that it finds.
+func examineAll(ctx context.Context) []finding {
+	programs := []program{jupyterLab, cargo, nightlyRust, yosys, heirOpt}
+	findings := make([]finding, len(programs))
 	var group sync.WaitGroup
-	for i, program := range programs {
-		group.Go(func() { findings[i] = program.examine(ctx) })
+	for i, p := range programs {
+		group.Go(func() { findings[i] = p.examine(ctx) })
 	}
 	group.Wait()
 	return findings
 }
 
-func (p Program) examine(ctx context.Context) Finding {
+func (p program) examine(ctx context.Context) finding {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	line := p.command(ctx)
 	if line == nil {
-		return Finding{Program: p}
+		return finding{program: p}
 	}
 	command := exec.CommandContext(ctx, line[0], line[1:]...)
 	command.WaitDelay = time.Second
 	out, err := command.CombinedOutput()
 	if err != nil {
 		problem, _, _ := strings.Cut(strings.TrimSpace(string(out)+"\n"+err.Error()), "\n")
-		return Finding{Program: p, Path: line[0], Problem: problem}
+		return finding{program: p, Path: line[0], Problem: problem}
 	}
 	// Only the first line is the program's own: heir-opt goes on to give LLVM's version.
 	first, _, _ := strings.Cut(string(out), "\n")
-	return Finding{Program: p, Path: line[0], Version: regexp.MustCompile(`\d+\.\d+[\w.+-]*`).FindString(first)}
+	return finding{program: p, Path: line[0], Version: regexp.MustCompile(`\d+\.\d+[\w.+-]*`).FindString(first)}
 }
 
-// WriteFindings prints what each program adds, and how to get those that are missing.
-func WriteFindings(w io.Writer, findings []Finding) {
+func writeFindings(w io.Writer, findings []finding) {
 	for _, f := range findings {
 		status := "not found"
 		switch {

@@ -103,7 +103,7 @@ func TestDoctor(t *testing.T) {
 		"rustup": "echo 'error: no such toolchain' >&2; exit 1",
 	})
 	var out strings.Builder
-	WriteFindings(&out, Examine(t.Context()))
+	must(t, Doctor(t.Context(), &out))
 	contains(t, &out, "cargo         found 1.95.0, /", "nightly Rust  not usable: error: no such toolchain", nightlyRust.Get,
 		"Yosys         not found", yosys.Get, heirOpt.Get, jupyterLab.Get, cargo.Adds)
 	if strings.Contains(out.String(), cargo.Get) {

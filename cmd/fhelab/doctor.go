@@ -14,11 +14,6 @@ func doctor(ctx context.Context, c *call) error {
 	if _, err := c.parse(0, 0); err != nil {
 		return err
 	}
-	findings := install.Examine(ctx)
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
 	fmt.Fprintf(c.stdout, "fhelab %s compiles, and runs BGV, BFV and CKKS encrypted, with no other program. These are optional:\n\n", version.String())
-	install.WriteFindings(c.stdout, findings)
-	return nil
+	return install.Doctor(ctx, c.stdout)
 }

@@ -179,5 +179,5 @@ func numbers(t *num.Tensor) []float64 {
 
 func lineOf(m *ir.Module, op *ir.Op) string {
 	listing := syntax.List(m, syntax.Options{FoldOver: 16})
-	return abridge(strings.TrimSpace(strings.Split(listing.Text, "\n")[slices.Index(listing.Ops, op)]))
+	return brief(strings.TrimSpace(strings.Split(listing.Text, "\n")[slices.Index(listing.Ops, op)]))
 }

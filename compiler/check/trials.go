@@ -15,6 +15,7 @@ import (
 	"fhelab/compiler/ir"
 	"fhelab/compiler/num"
 	"fhelab/compiler/pass"
+	"fhelab/internal/abridge"
 )
 
 // trial is one input, with the answer of the last step that could run it.
@@ -167,15 +168,10 @@ func (t *trial) allows(gap eval.Gap) bool {
 	return gap.Size == 0 || isFloat(gap.Want) && gap.Size <= t.slack
 }
 
-func (t *trial) describe() string { return t.name + ", " + abridge(eval.Format(t.args, t.types)) }
+func (t *trial) describe() string { return t.name + ", " + brief(eval.Format(t.args, t.types)) }
 
-func abridge(text string) string {
-	const most = 240
-	if len(text) > most {
-		return text[:most] + " ..."
-	}
-	return text
-}
+// brief keeps a value or a line of IR to a length that a message can hold.
+func brief(text string) string { return abridge.To(text, 240) }
 
 func describeGap(gap eval.Gap, want []interp.Value) string {
 	if gap.Want == nil || gap.Value >= len(want) {
@@ -191,4 +187,4 @@ func describeGap(gap eval.Gap, want []interp.Value) string {
 	return fmt.Sprintf("%s is %s, and was %s", where, show(gap.Got), show(gap.Want))
 }
 
-func show(value interp.Value) string { return abridge(eval.FormatValue(value, ir.F32)) }
+func show(value interp.Value) string { return brief(eval.FormatValue(value, ir.F32)) }

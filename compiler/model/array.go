@@ -11,6 +11,7 @@ import (
 	"fhelab/compiler/interp"
 	"fhelab/compiler/ir"
 	"fhelab/compiler/num"
+	"fhelab/internal/arrays"
 )
 
 // Array is cleartext numbers in row-major order: weights, inputs and results.
@@ -124,36 +125,7 @@ func Random(seed int, scale float64, shape ...int) *Array {
 
 func (a *Array) tensor() *num.Tensor { return num.FromFloats(NewArray(a).Shape, a.Data) }
 
-// as converts to a value of type t, refusing what the type cannot hold.
-func (a *Array) as(t *ir.Type) interp.Value {
-	if !slices.Equal(NewArray(a).Shape, t.Shape()) {
-		failf("an array of shape %v is no %s", a.Shape, t)
-	}
-	elem, out := t.Elem(), num.New(t.Kind(), t.Shape())
-	for i, v := range a.Data {
-		if floats := out.Floats(); floats != nil {
-			floats[i] = elem.Format().Round(v)
-		} else if out.Ints()[i] = num.Wrap(int64(v), elem.Width()); float64(out.Ints()[i]) != v {
-			failf("%v is no value of type %s", v, elem)
-		}
-	}
-	if !t.IsShaped() {
-		return out.At(0)
-	}
-	return out
-}
-
-// Values converts arguments, each anything that NewArray takes, for a function with these input types.
-func Values(types []*ir.Type, args ...any) []interp.Value {
-	if len(args) != len(types) {
-		failf("the function takes %d arguments, not %d", len(types), len(args))
-	}
-	values := make([]interp.Value, len(args))
-	for i, arg := range args {
-		values[i] = NewArray(arg).as(types[i])
-	}
-	return values
-}
+func (a *Array) as(t *ir.Type) interp.Value { return arrays.As(NewArray(a).Shape, a.Data, t) }
 
 // At reads one element.
 func (a *Array) At(index ...int) float64 {
@@ -253,8 +225,16 @@ func (a *Array) Shuffle(seed int) *Array {
 	return out
 }
 
-// Argmax gives the row-major position of the first largest element.
-func (a *Array) Argmax() int { return slices.Index(a.Data, slices.Max(a.Data)) }
+// Argmax gives the row-major position of the first largest element. As in NumPy, a NaN counts as that.
+func (a *Array) Argmax() int {
+	if len(a.Data) == 0 {
+		failf("an array of shape %v has no elements, so none is the largest", a.Shape)
+	}
+	if at := slices.IndexFunc(a.Data, math.IsNaN); at >= 0 {
+		return at
+	}
+	return slices.Index(a.Data, slices.Max(a.Data))
+}
 
 func (a *Array) String() string {
 	const shown = 24

@@ -19,6 +19,7 @@ import (
 	"fhelab/compiler/ir"
 	"fhelab/compiler/rewrite"
 	"fhelab/compiler/syntax"
+	"fhelab/internal/arrays"
 	"fhelab/internal/host"
 )
 
@@ -73,7 +74,8 @@ func typeOf(shape []int, elem *ir.Type) *ir.Type {
 type Model struct {
 	module   *ir.Module
 	function *ir.Op
-	block    *ir.Block // where ops go: the function's body, or a loop's
+	block    *ir.Block     // where ops go: the function's body, or a loop's
+	argAttrs []ir.DictAttr // Return sets them, and the type, once for all arguments
 	results  []Tensor
 	// Input and Output are set on a model from Quantize.
 	Input, Output Quantization
@@ -102,7 +104,7 @@ func (m *Model) builder() *ir.Builder {
 // Secret adds a private argument. Without a shape it is a scalar.
 func (m *Model) Secret(t Type, shape ...int) Tensor {
 	x := m.Public(t, shape...)
-	fn.SetArgAttr(m.function, x.value.Index(), "secret.secret", ir.UnitAttr{})
+	m.argAttrs[x.value.Index()] = ir.Dict(ir.Named("secret.secret", ir.UnitAttr{}))
 	return x
 }
 
@@ -110,12 +112,8 @@ func (m *Model) Secret(t Type, shape ...int) Tensor {
 func (m *Model) Public(t Type, shape ...int) Tensor {
 	m.builder()
 	checkShape(shape)
-	body := m.function.Body()
-	arg := body.AddArg(typeOf(shape, t.ir()))
-	m.function.SetAttr("function_type", ir.FunctionType(ir.TypesOf(body.Args), nil))
-	if attrs, ok := m.function.Attr("arg_attrs").(ir.ArrayAttr); ok {
-		m.function.SetAttr("arg_attrs", append(slices.Clone(attrs), ir.DictAttr{}))
-	}
+	arg := m.function.Body().AddArg(typeOf(shape, t.ir()))
+	m.argAttrs = append(m.argAttrs, ir.DictAttr{})
 	return Tensor{model: m, value: arg, layer: &layer{kind: inputLayer, value: arg}}
 }
 
@@ -175,6 +173,7 @@ func (m *Model) Return(results ...Tensor) *Model {
 	}
 	m.builder().Op(fn.Return, m.values(results), nil)
 	fn.Retype(m.function)
+	fn.UpdateArgAttrs(m.function, func(i int, _ ir.DictAttr) ir.DictAttr { return m.argAttrs[i] })
 	rewrite.EraseDead(m.function)
 	if err := ir.Verify(m.module); err != nil {
 		panic(err)
@@ -196,12 +195,17 @@ func (m *Model) Module() *ir.Module {
 func (m *Model) MLIR() string { return syntax.Print(m.Module()) }
 
 func (m *Model) String() string {
-	return "model @" + fn.Name(m.function) + ": " + fn.Type(m.function).String()
+	return "model @" + fn.Name(m.function) + ": " + ir.FunctionType(ir.TypesOf(m.function.Body().Args), fn.Type(m.function).Results()).String()
 }
 
 // Run computes the results in the clear. Each argument is anything that NewArray takes.
 func (m *Model) Run(args ...any) (results []*Array) {
-	values, _, err := eval.Plain(context.Background(), m.Module(), "", Values(fn.Type(m.function).Inputs(), args...))
+	module := m.Module()
+	inputs := arrays.Arguments(fn.Type(m.function).Inputs(), len(args), func(i int) ([]int, []float64) {
+		a := NewArray(args[i])
+		return a.Shape, a.Data
+	})
+	values, _, err := eval.Plain(context.Background(), module, "", inputs)
 	if err != nil {
 		panic(err)
 	}

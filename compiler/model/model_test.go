@@ -113,3 +113,14 @@ func TestLoadAndSlice(t *testing.T) {
 		t.Errorf("got %s with labels %v", got, rows.Labels)
 	}
 }
+
+func BenchmarkManyArguments(b *testing.B) {
+	for b.Loop() {
+		m := New("wide")
+		sum := m.Secret(F32)
+		for range 10_000 {
+			sum = sum.Add(m.Secret(F32).Within(-1, 1))
+		}
+		m.Return(sum)
+	}
+}

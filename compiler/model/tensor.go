@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"fhelab/compiler/dialect/arith"
-	"fhelab/compiler/dialect/fn"
 	"fhelab/compiler/dialect/linalg"
 	"fhelab/compiler/dialect/tensor"
 	"fhelab/compiler/ir"
@@ -55,8 +54,9 @@ func (x Tensor) Within(lower, upper float64) Tensor {
 	}
 	x.domain = ir.Dict(ir.Named("domain_lower", ir.FloatAttr(lower, ir.F64)), ir.Named("domain_upper", ir.FloatAttr(upper, ir.F64)))
 	if v := x.use(); v.Op() == nil && v.Block() == x.model.function.Body() {
+		x.model.builder() // which refuses a finished model
 		for _, bound := range x.domain {
-			fn.SetArgAttr(x.model.function, v.Index(), bound.Name, bound.Value)
+			x.model.argAttrs[v.Index()] = x.model.argAttrs[v.Index()].With(bound.Name, bound.Value)
 		}
 	}
 	return x

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"fhelab/internal/abridge"
 	"fhelab/kernel/internal/cell"
 )
 
@@ -73,8 +74,8 @@ func (d *Doc) lines(l Listing, lines []CodeLine, inText bool) *Doc {
 	d.html.WriteString(`<pre style="` + codeBox + `">`)
 	for _, line := range lines {
 		text, margin := line.Text, line.Margin
-		if l.Rest != "" && len(text) > longestLine {
-			text = strings.ToValidUTF8(text[:longestLine], "") + " ..."
+		if l.Rest != "" {
+			text = abridge.To(text, longestLine)
 		}
 		if width > 0 {
 			margin += strings.Repeat(" ", width-visibleWidth(margin)+1)

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"fhelab/internal/abridge"
 )
 
 // mask stands for a span that varies.
@@ -132,16 +134,5 @@ func lineOf(lines []string, i int) string {
 	if i >= len(lines) {
 		return "(nothing)"
 	}
-	return shorten(lines[i], 300)
-}
-
-// shorten cuts text after limit characters.
-func shorten(text string, limit int) string {
-	for at := range text {
-		if limit == 0 {
-			return text[:at] + "…"
-		}
-		limit--
-	}
-	return text
+	return abridge.To(lines[i], 300)
 }

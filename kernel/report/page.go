@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"fhelab/internal/abridge"
 	"fhelab/kernel/internal/cell"
 )
 
@@ -81,7 +82,7 @@ func newExplorerData(steps []cell.Step) *explorerData {
 		title, _ := cell.Unmark(step.Title)
 		out := explorerStep{Number: step.Number, Title: title, Lines: [][]int{}}
 		for _, line := range lines {
-			text := shorten(line.Text, maxLineLength)
+			text := abridge.To(line.Text, maxLineLength)
 			index, ok := known[text]
 			if !ok {
 				index, data.Texts = len(data.Texts), append(data.Texts, text)

@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 
+	"fhelab/internal/abridge"
 	"fhelab/internal/atomicfile"
 	"fhelab/internal/textfile"
 	"fhelab/kernel/internal/cell"
@@ -131,7 +132,7 @@ func execute(ctx context.Context, n *notebook, executor cell.Executor, options O
 			continue
 		}
 		count++
-		place := fmt.Sprintf("%s: cell [%d] (%s)", options.Notebook, count, shorten(linesOf(strings.TrimSpace(c.source))[0], 40))
+		place := fmt.Sprintf("%s: cell [%d] (%s)", options.Notebook, count, abridge.To(linesOf(strings.TrimSpace(c.source))[0], 40))
 		if err := c.execute(ctx, executor, count, options); err != nil {
 			if n.kernel != "" && n.kernel != kernelName {
 				place += ", written for the kernel " + strconv.Quote(n.kernel) + ","

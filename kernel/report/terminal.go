@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"fhelab/internal/abridge"
 	"fhelab/kernel/internal/cell"
 )
 
@@ -47,7 +48,7 @@ func (t *terminal) echo(count int, source string) {
 	}
 	prompt := fmt.Sprintf("[%d] ", count)
 	for _, line := range lines {
-		fmt.Fprintln(t.stdout, strings.TrimRight(prompt+shorten(line, 200), " "))
+		fmt.Fprintln(t.stdout, strings.TrimRight(prompt+abridge.To(line, 200), " "))
 		prompt = strings.Repeat(" ", len(prompt))
 	}
 	fmt.Fprintln(t.stdout)
@@ -99,7 +100,7 @@ func (t *terminal) Progress(text string) {
 	defer t.mu.Unlock()
 	if !t.finished && !t.midLine {
 		plain, _ := cell.Unmark(text)
-		t.status(shorten(linesOf(plain)[0], 76))
+		t.status(abridge.To(linesOf(plain)[0], 72))
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"fhelab/compiler/diag"
 	"fhelab/compiler/eval"
 	"fhelab/compiler/interp"
+	"fhelab/internal/abridge"
 	"fhelab/kernel/render"
 )
 
@@ -82,9 +83,9 @@ func (c *call) assertResults(h history, json string) error {
 		return err
 	}
 	if eval.Compare(e.report.Results, want).Size > 0 {
-		return diag.Errorf(c.Pos, "assertion failed: the results are %s", shorten(eval.Format(e.report.Results, e.report.Types), 300))
+		return diag.Errorf(c.Pos, "assertion failed: the results are %s", abridge.To(eval.Format(e.report.Results, e.report.Types), 300))
 	}
-	return c.show(new(render.Doc).Line(render.Good, "ok: the results are %s", shorten(json, 100)))
+	return c.show(new(render.Doc).Line(render.Good, "ok: the results are %s", abridge.To(json, 100)))
 }
 
 func (c *call) figure(h history, name string) (float64, error) {

@@ -9,6 +9,7 @@ import (
 	"fhelab/compiler/check"
 	"fhelab/compiler/diag"
 	"fhelab/compiler/pass"
+	"fhelab/internal/abridge"
 	"fhelab/kernel/internal/cell"
 	"fhelab/kernel/render"
 )
@@ -114,7 +115,7 @@ var _ = define(command{name: "%check", group: "running",
 			if !j.idle {
 				counts[j.Status]++
 				tone := map[check.Status]render.Tone{check.Passed: render.Good, check.Failed: render.Bad, check.Unchecked: render.Warn}[j.Status]
-				table.Add(j.number, j.title, render.Toned{Tone: tone, Text: shorten(j.String(), 200)})
+				table.Add(j.number, j.title, render.Toned{Tone: tone, Text: abridge.To(j.String(), 200)})
 			}
 		}
 		d := new(render.Doc)

@@ -14,6 +14,7 @@ import (
 	"fhelab/compiler/interp"
 	"fhelab/compiler/ir"
 	"fhelab/compiler/num"
+	"fhelab/internal/abridge"
 	"fhelab/kernel/internal/cell"
 	"fhelab/kernel/render"
 )
@@ -79,7 +80,7 @@ func (c *call) randomArgs(entry eval.Entry, seed int) ([]interp.Value, error) {
 func (a *arguments) describe() *render.Doc {
 	table := render.Table{Header: []string{"argument", "type", "value"}}
 	for i, t := range a.types.Inputs() {
-		table.Add(i, t, shorten(eval.FormatValue(a.values[i], t), 100))
+		table.Add(i, t, abridge.To(eval.FormatValue(a.values[i], t), 100))
 	}
 	return new(render.Doc).Table(table)
 }
@@ -217,7 +218,7 @@ func (e *evaluation) addRows(table *render.Table, i int, want []interp.Value, al
 		if all {
 			return eval.FormatValue(v, t)
 		}
-		return shorten(eval.FormatValue(v, t), width)
+		return abridge.To(eval.FormatValue(v, t), width)
 	}
 	if i >= len(want) {
 		table.Add(i, e.noisy(text(got)))

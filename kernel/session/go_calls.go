@@ -12,6 +12,7 @@ import (
 	"fhelab/compiler/model"
 	"fhelab/compiler/pass"
 	"fhelab/compiler/syntax"
+	"fhelab/internal/arrays"
 	"fhelab/kernel/gocell"
 	"fhelab/kernel/internal/bridge"
 	"fhelab/kernel/internal/cell"
@@ -118,7 +119,7 @@ func (c *call) goCommands(request bridge.Script) (any, error) {
 	return nil, err
 }
 
-func (c *call) goArgs(arrays []*model.Array) (any, error) {
+func (c *call) goArgs(given []*model.Array) (any, error) {
 	h, m, err := c.current(0, 0)
 	if err != nil {
 		return nil, err
@@ -127,11 +128,8 @@ func (c *call) goArgs(arrays []*model.Array) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	given := make([]any, len(arrays))
-	for i, array := range arrays {
-		given[i] = array
-	}
-	h.args = &arguments{entry: h.inputs().Entry, values: model.Values(entry.Source.Inputs(), given...), types: entry.Source, madeBy: c.run}
+	values := arrays.Arguments(entry.Source.Inputs(), len(given), func(i int) ([]int, []float64) { return given[i].Shape, given[i].Data })
+	h.args = &arguments{entry: h.inputs().Entry, values: values, types: entry.Source, madeBy: c.run}
 	c.update(h)
 	return nil, nil
 }

@@ -28,6 +28,10 @@ x := model.New("open").Secret(model.F32, 2)`)
 	}
 	n.do("%%go\nlab.NewTable(`name`).Row(`value`)", "name", "value", "!{")
 	n.contains(n.outputs[0].HTML, []string{"<table"})
+	n.do("%%go\ntype Mode int\nfunc (Mode) String() string { return `fast` }\nlab.NewTable(`mode`).Row(Mode(1))", "fast")
+	n.do("%%go\ntype Vec []float64\nx.Add(Vec{1, 2})", "tensor<2xf32>")
+	n.fails("%%go\nx.Square().\n  Add([]int{1, 2, 3})", ":3:3: error: the shapes")
+	n.fails("%%go\nmodel.NewArray([]int{}).Argmax()", "has no elements")
 	n.fails("%%go\nw.At()", "needs an index")
 	n.fails("%%go\nmodel.NewArray([]*model.Array{w, w.Row(0)})", "shape [2] stands beside one of shape [3 2]")
 }

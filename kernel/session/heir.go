@@ -14,6 +14,7 @@ import (
 	"fhelab/compiler/dialect/fn"
 	"fhelab/compiler/ir"
 	"fhelab/compiler/syntax"
+	"fhelab/internal/abridge"
 	"fhelab/internal/heiropt"
 	"fhelab/internal/process"
 	"fhelab/kernel/render"
@@ -62,7 +63,7 @@ func (c *call) heir() error {
 	run := c.runHeir(input, flags)
 	if other := torchFront(m, flags); run.fault != nil && other != nil {
 		if second := c.runHeir(input, other); second.fault == nil {
-			d.Line(render.Warn, "ran --torch-linalg-to-ckks in place of --mlir-to-ckks, in which %s", shorten(run.fault.Message, 240))
+			d.Line(render.Warn, "ran --torch-linalg-to-ckks in place of --mlir-to-ckks, in which %s", abridge.To(run.fault.Message, 240))
 			run = second
 		}
 	}
@@ -144,9 +145,9 @@ func (c *call) runHeir(input syntax.Listing, flags []string, more ...string) hei
 	var exit *exec.ExitError
 	if fault == nil {
 		if fault = diag.Errorf(diag.Pos{}, "%v", err); errors.As(err, &exit) && exit.ExitCode() == 1 && len(run.log.Messages) > 0 {
-			fault.Message = shorten(strings.Join(run.log.Messages[:min(2, len(run.log.Messages))], "\n  "), 400)
+			fault.Message = abridge.To(strings.Join(run.log.Messages[:min(2, len(run.log.Messages))], "\n  "), 400)
 		} else if len(run.log.Messages) > 0 {
-			fault.Message = "it crashed: " + shorten(run.log.Messages[0], 400)
+			fault.Message = "it crashed: " + abridge.To(run.log.Messages[0], 400)
 		}
 	}
 	who := "heir-opt fails"

@@ -10,6 +10,7 @@ import (
 	"fhelab/compiler/diag"
 	"fhelab/compiler/ir"
 	"fhelab/compiler/syntax"
+	"fhelab/internal/abridge"
 	"fhelab/kernel/internal/cell"
 	"fhelab/kernel/render"
 	"fhelab/kernel/session/internal/lineage"
@@ -26,7 +27,7 @@ func folded(m *ir.Module) syntax.Listing {
 	top := slices.Index(printed.Ops, m.Top)
 	lines := strings.SplitN(printed.Text, "\n", top+2)
 	if len(lines[top]) > longestHeader {
-		lines[top] = shorten(lines[top], longestHeader) + "} {"
+		lines[top] = abridge.To(lines[top], longestHeader) + "} {"
 		printed.Text = strings.Join(lines, "\n")
 	}
 	return printed

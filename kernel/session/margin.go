@@ -6,6 +6,7 @@ import (
 
 	"fhelab/compiler/diag"
 	"fhelab/compiler/ir"
+	"fhelab/internal/abridge"
 	"fhelab/kernel/render"
 )
 
@@ -69,7 +70,7 @@ func (c *call) annotated(m *ir.Module, side margin) render.Listing {
 func pointAt(pos diag.Pos, format string, args ...any) string {
 	text := fmt.Sprintf(format, args...)
 	if pos.Known() {
-		text += "\n  from " + pos.String() + ": " + shorten(strings.TrimSpace(pos.LineText()), 140)
+		text += "\n  from " + pos.String() + ": " + abridge.To(strings.TrimSpace(pos.LineText()), 140)
 	}
 	return text
 }

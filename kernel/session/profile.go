@@ -12,6 +12,7 @@ import (
 	"fhelab/compiler/diag"
 	"fhelab/compiler/dialect/lwe"
 	"fhelab/compiler/ir"
+	"fhelab/internal/abridge"
 	"fhelab/kernel/internal/cell"
 	"fhelab/kernel/render"
 )
@@ -51,7 +52,7 @@ func sourceLine(op *ir.Op) string {
 	if !op.Pos.Known() {
 		return "(none)"
 	}
-	return fmt.Sprintf("%s:%d  %s", op.Pos.Source.Name, op.Pos.Line(), shorten(strings.TrimSpace(op.Pos.LineText()), 70))
+	return fmt.Sprintf("%s:%d  %s", op.Pos.Source.Name, op.Pos.Line(), abridge.To(strings.TrimSpace(op.Pos.LineText()), 70))
 }
 
 // timeTable adds up times by a key, the largest first. The order differs from run to run, so every cell is marked as varying.

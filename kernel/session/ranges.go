@@ -3,7 +3,6 @@ package session
 import (
 	"math"
 	"slices"
-	"strings"
 
 	"fhelab/compiler/analysis/ranges"
 	"fhelab/compiler/diag"
@@ -103,12 +102,7 @@ func (c *call) findEscape(h history, m *ir.Module) *escape {
 	if e.fault = diag.At(diag.Pos{}, err); e.fault.Cause != diag.OutOfRange {
 		return nil
 	}
-	// A slot's fault is raised only once it reaches a result, so the op is found by what the error names.
-	for op := range m.Top.Walk() {
-		if op.Pos == e.fault.Pos && (e.op == nil || strings.HasPrefix(e.fault.Message, "'"+op.Name()+"'") && e.op.Def != op.Def) {
-			e.op = op
-		}
-	}
+	e.op = ir.Culprit(err)
 	return e
 }
 

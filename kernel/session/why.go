@@ -10,6 +10,7 @@ import (
 	"fhelab/compiler/eval"
 	"fhelab/compiler/ir"
 	"fhelab/compiler/syntax"
+	"fhelab/internal/abridge"
 	"fhelab/kernel/render"
 	"fhelab/kernel/session/internal/lineage"
 	"fhelab/kernel/session/internal/script"
@@ -109,20 +110,13 @@ func linesOf(m *ir.Module, wanted func(op *ir.Op) bool) string {
 	var lines []string
 	for i, text := range strings.Split(printed.Text, "\n")[:len(printed.Ops)] {
 		if op := printed.Ops[i]; op != nil && wanted(op) {
-			lines = append(lines, shorten(strings.TrimSpace(text), width))
+			lines = append(lines, abridge.To(strings.TrimSpace(text), width))
 		}
 	}
 	if len(lines) > most {
 		lines = slices.Concat(lines[:most-2], []string{fmt.Sprintf("... %d more", len(lines)-most+1)}, lines[len(lines)-1:])
 	}
 	return strings.Join(lines, "\n")
-}
-
-func shorten(text string, width int) string {
-	if len(text) > width {
-		return strings.ToValidUTF8(text[:width], "") + " ..."
-	}
-	return text
 }
 
 // ancestry lists the steps at which an op, and each op that it came from, was made.

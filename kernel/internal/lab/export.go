@@ -37,7 +37,7 @@ func Packages(w *gocell.Worker) []gocell.Package {
 		for name, member := range members {
 			symbols[name] = reflect.ValueOf(member)
 		}
-		packages = append(packages, gocell.Package{Path: path, Symbols: symbols, Docs: comments[path]})
+		packages = append(packages, gocell.Package{Path: path, Symbols: symbols, Docs: comments[path], Printers: []string{"Row", "Varies"}})
 	}
 	return packages
 }

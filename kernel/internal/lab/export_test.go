@@ -42,8 +42,7 @@ func commentsOf(t *testing.T, path string) map[string]string {
 		add("", typ.Funcs)
 		add(typ.Name+".", typ.Methods)
 	}
-	delete(comments, "Packages") // neither is of use to a cell
-	delete(comments, "Values")
+	delete(comments, "Packages") // of no use to a cell
 	return comments
 }
 

@@ -9,6 +9,7 @@ import (
 	"fhelab/compiler/model"
 	"fhelab/compiler/rewrite"
 	"fhelab/compiler/syntax"
+	"fhelab/internal/arrays"
 )
 
 // Op is an op that a pattern looks at.
@@ -92,7 +93,7 @@ func (o *Op) Const(like Value, data any) Value {
 	if len(array.Shape) == 0 {
 		given = t.Elem()
 	}
-	return Value{arith.Const(o.rewriter.Builder, t, model.Values([]*ir.Type{given}, array)[0]), o.rewriter}
+	return Value{arith.Const(o.rewriter.Builder, t, arrays.As(array.Shape, array.Data, given)), o.rewriter}
 }
 
 // Replace puts values of the same types in place of the op's results.

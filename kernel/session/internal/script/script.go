@@ -4,6 +4,7 @@ package script
 import (
 	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 
 	"fhelab/compiler/diag"
@@ -139,7 +140,7 @@ func (c *Command) readWords(source *diag.Source) (end int, err error) {
 	return len(text), nil
 }
 
-var placeholder = regexp.MustCompile(`\$\{([A-Za-z_][\w-]*)\}`)
+var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{([A-Za-z_][\w-]*)\}`) })
 
 // Substitute replaces each ${NAME} that has a value, and gives the offset of the first that has none, or -1.
 func Substitute(text string, values map[string]string) (result string, unknown int) {
@@ -148,7 +149,7 @@ func Substitute(text string, values map[string]string) (result string, unknown i
 	}
 	var out strings.Builder
 	at, unknown := 0, -1
-	for _, match := range placeholder.FindAllStringSubmatchIndex(text, -1) {
+	for _, match := range placeholder().FindAllStringSubmatchIndex(text, -1) {
 		out.WriteString(text[at:match[0]])
 		value, known := values[text[match[2]:match[3]]]
 		if !known {
