@@ -14,7 +14,7 @@ func TestOptAndEval(t *testing.T) {
 	for name, text := range map[string]string{
 		"p.mlir": program, "two.mlir": program + "// -----\n" + program, "bad.mlir": strings.Replace(program, "%a, %b", "%a, %d", 1),
 		"weights.mlir": "%a = arith.constant dense<[1, 2]> : tensor<2xi8>\n%b = arith.constant dense<[1, 2, 3]> : tensor<3xi8>",
-		"args.json":    "\ufeff[[3, -4]]\r\n", "short.json": "[[3]]", "kept.mlir": "as it was",
+		"args.json":    "\ufeff[[3, -4]]\r\n", "pasted.json": "~~~json\n[[3,\u202f-4]]\u200b\n~~~", "minus.json": "[[3, \u22124]]", "short.json": "[[3]]", "kept.mlir": "as it was",
 	} {
 		if err := os.WriteFile(name, []byte(text), 0o666); err != nil {
 			t.Fatal(err)
@@ -47,6 +47,8 @@ func TestOptAndEval(t *testing.T) {
 		{"opt --split-input-fil p.mlir", 2, "", "error: unknown flag --split-input-fil\nhint: did you mean --split-input-file?"},
 		{"eval --cse p.mlir --args args.json --json", 0, `{"results":[[18,32]],"stats":{"rotations":0`, ""},
 		{"eval p.mlir --args=args.json", 0, "result 0: [18, 32]", ""},
+		{"eval p.mlir --args pasted.json", 0, "result 0: [18, 32]", ""},
+		{"eval p.mlir --args minus.json", 1, "", "minus.json:1:6: error: the arguments are not valid JSON: invalid character '\u2212'"},
 		{"eval p.mlir --args short.json", 1, "", "short.json:1:2: error: this array has 1 entries"},
 		{"eval p.mlir --args args.json --entry g", 1, "", "p.mlir:1:1: error: the module has no function @g"},
 		{"eval p.mlir", 2, "", "error: the function takes arguments"},

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"fhelab/compiler/diag"
 	"fhelab/compiler/interp"
@@ -17,11 +19,9 @@ import (
 	"fhelab/compiler/num"
 )
 
-var pastedSpaces = strings.NewReplacer("\u00a0", " ", "\u200b", "", "\ufeff", "")
-
 // ParseArgs reads a JSON array with one entry for each type: a number, or nested arrays for a tensor.
 func ParseArgs(source *diag.Source, types []*ir.Type) ([]interp.Value, error) {
-	source = diag.NewSource(source.Name, blankFences(pastedSpaces.Replace(source.Text)))
+	source = diag.NewSource(source.Name, unpasted(source.Text))
 	decoder := json.NewDecoder(strings.NewReader(source.Text))
 	decoder.UseNumber()
 	r := argReader{source: source, decoder: decoder}
@@ -29,6 +29,10 @@ func ParseArgs(source *diag.Source, types []*ir.Type) ([]interp.Value, error) {
 	var fault *json.SyntaxError
 	switch {
 	case errors.As(err, &fault):
+		if c, _ := utf8.DecodeRuneInString(source.Text[r.pos().Offset:]); c > unicode.MaxASCII && c != utf8.RuneError {
+			err = diag.Errorf(r.pos(), "the arguments are not valid JSON: invalid character %q", c) // the decoder names one byte of it
+			break
+		}
 		err = diag.Errorf(r.pos(), "the arguments are not valid JSON: %v", fault)
 	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
 		err = diag.Errorf(r.pos(), "the arguments end too early")
@@ -41,15 +45,27 @@ func ParseArgs(source *diag.Source, types []*ir.Type) ([]interp.Value, error) {
 	return args, nil
 }
 
-// blankFences drops Markdown code fences, keeping the line numbers.
-func blankFences(text string) string {
-	lines := strings.Split(text, "\n")
+// unpasted drops what a web page adds, odd spaces and Markdown code fences, and keeps the line numbers.
+func unpasted(text string) string {
+	lines := strings.Split(strings.Map(plainSpace, text), "\n")
 	for i, line := range lines {
-		if strings.HasPrefix(strings.TrimSpace(line), "```") {
+		if line = strings.TrimSpace(line); strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~") {
 			lines[i] = ""
 		}
 	}
 	return strings.Join(lines, "\n")
+}
+
+func plainSpace(c rune) rune {
+	switch {
+	case c <= unicode.MaxASCII:
+		return c
+	case unicode.IsSpace(c):
+		return ' '
+	case unicode.Is(unicode.Cf, c): // of no width
+		return -1
+	}
+	return c
 }
 
 type argReader struct {

@@ -2,6 +2,7 @@ package num
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 )
 
@@ -240,21 +241,25 @@ func (t *Tensor) Scratch() bool { return t.scratch }
 // SetScratch is for the interpreter alone.
 func (t *Tensor) SetScratch(scratch bool) { t.scratch = scratch }
 
-// Hash is equal for tensors that are the Same. It samples, so it takes constant time.
+// Hash is equal for tensors that are the Same. It reads every element, since masks differ in few.
 func (t *Tensor) Hash() uint64 {
-	count := t.Len()
-	hash := uint64(count)
-	for i := 0; i < count && t.kind != Objects; i += count/61 + 1 {
-		at := i
-		if t.splat {
-			at = 0
-		}
-		if t.kind == Ints {
-			hash ^= uint64(t.ints[at])
-		} else {
-			hash ^= math.Float64bits(t.floats[at])
-		}
-		hash = (hash ^ hash>>29) * 0x9E3779B97F4A7C15
+	if t.Len() == 0 {
+		return 0
+	}
+	return uint64(t.Len()) + hashOf(t.ints, func(v int64) uint64 { return uint64(v) }) + hashOf(t.floats, math.Float64bits)
+}
+
+// hashOf gives nothing for elements that equal the first, so that a splat hashes as its written-out form.
+func hashOf[T any](stored []T, bitsOf func(T) uint64) uint64 {
+	const odd = 0x9E3779B97F4A7C15
+	if len(stored) == 0 {
+		return 0
+	}
+	first := bitsOf(stored[0])
+	hash := (first ^ first>>32) * odd
+	for i, v := range stored {
+		high, low := bits.Mul64(bitsOf(v)^first, uint64(2*i+1)*odd)
+		hash += high ^ low
 	}
 	return hash
 }
