@@ -24,12 +24,14 @@ func cggiSteps(o cggiOptions) []string {
 	steps := []string{
 		"inline", "tensor-linalg-to-affine-loops", "convert-secret-while-to-static-for", "convert-secret-for-to-static-for",
 	}
+	through := "affine.for,scf.for,scf.while"
 	if o.KeepLoops {
-		steps = append(steps, "convert-elementwise-to-affine")
+		// A condition on a loop's counter is then decided in the clear, where a circuit would run both sides.
+		steps, through = append(steps, "convert-memref-to-tensor", "convert-elementwise-to-affine"), through+",affine.if,scf.if"
 	} else {
 		steps = append(steps, "full-loop-unroll")
 	}
-	steps = append(steps, "wrap-generic", "secret-distribute-generic=distribute-through=affine.for,scf.for")
+	steps = append(steps, "wrap-generic", "secret-distribute-generic=distribute-through="+through)
 	if o.Engine == "yosys" {
 		steps = append(steps, "yosys-optimizer")
 	} else {

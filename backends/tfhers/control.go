@@ -21,8 +21,20 @@ func (e *emitter) control(op *ir.Op) {
 			e.unsupported(op)
 		}
 		e.loop(op, e.text(op.Operand(0)), e.text(op.Operand(1)), e.text(op.Operand(2))+" as usize")
+	case "scf.while":
+		e.while(op)
 	case "scf.if":
-		e.branch(op)
+		e.branch(op, op.Regions, e.text(op.Operand(0))+" != 0")
+	case "affine.if":
+		e.branch(op, op.Regions, e.inSet(op.Attr("condition").(*ir.IntegerSet), op.Operands()))
+	case "scf.index_switch":
+		e.branch(op, slices.Concat(op.Regions[1:], op.Regions[:1]), rustexpr.Each(op.IntsAttr("cases"), func(k int) string {
+			return e.text(op.Operand(0)) + " == " + literal(int64(k))
+		})...)
+	case "scf.execute_region":
+		e.branch(op, op.Regions)
+	case "tensor.pad":
+		e.pad(op)
 	case "func.call":
 		e.call(op)
 	default:
@@ -44,25 +56,62 @@ func (e *emitter) loop(op *ir.Op, lower, upper, step string) {
 	}
 	e.open("for %s in %s {", counter, span)
 	if yielded := e.block(body); len(yielded) > 0 {
-		e.line("%s = %s;", rustexpr.Tuple(carried), rustexpr.Tuple(rustexpr.Each(yielded, e.owned)))
+		e.line("%s = %s;", rustexpr.Tuple(carried), e.tuple(yielded))
 	}
 	e.close("}")
 }
 
-func (e *emitter) branch(op *ir.Op) {
-	var names []string
-	for i, result := range op.Results {
-		names = append(names, e.fresh())
-		e.values[result] = operand{text: names[i]}
-	}
-	e.open("let %s = if %s != 0 {", rustexpr.Tuple(names), e.text(op.Operand(0)))
-	e.line("%s", rustexpr.Tuple(rustexpr.Each(e.block(op.Regions[0]), e.owned)))
-	if !op.Regions[1].Empty() {
-		e.close("} else {")
-		e.depth++
-		e.line("%s", rustexpr.Tuple(rustexpr.Each(e.block(op.Regions[1]), e.owned)))
-	}
+// declare names the results of an op that is one expression, and gives the pattern that binds them.
+func (e *emitter) declare(values []*ir.Value) string {
+	return rustexpr.Tuple(rustexpr.Each(values, func(v *ir.Value) string {
+		e.values[v] = operand{text: e.fresh()}
+		return e.values[v].text
+	}))
+}
+
+func (e *emitter) tuple(values []*ir.Value) string {
+	return rustexpr.Tuple(rustexpr.Each(values, e.owned))
+}
+
+func (e *emitter) while(op *ir.Op) {
+	before, after, state := op.Regions[0], op.Regions[1], e.fresh()
+	e.line("let mut %s = %s;", state, e.tuple(op.Operands()))
+	e.open("let %s = loop {", e.declare(op.Results))
+	e.line("let %s = %s;", e.declare(before.Args), state)
+	passed := e.block(before)
+	e.line("let %s = %s;", e.declare(after.Args), e.tuple(passed[1:]))
+	e.open("if %s == 0 {", e.text(passed[0]))
+	e.line("break %s;", e.tuple(after.Args))
+	e.close("}")
+	e.line("%s = %s;", state, e.tuple(e.block(after)))
 	e.close("};")
+}
+
+// branch runs the first region whose condition holds, or else the last.
+func (e *emitter) branch(op *ir.Op, regions []*ir.Block, conditions ...string) {
+	head := "let " + e.declare(op.Results) + " ="
+	for i, region := range regions {
+		if region.Empty() {
+			break
+		}
+		if i < len(conditions) {
+			head += " if " + conditions[i]
+		}
+		e.open("%s {", head)
+		e.line("%s", e.tuple(e.block(region)))
+		e.depth, head = e.depth-1, "} else"
+	}
+	e.line("};")
+}
+
+func (e *emitter) inSet(set *ir.IntegerSet, operands []*ir.Value) string {
+	tests := []string{"true"}
+	for i, constraint := range e.affine(&set.Map, operands) {
+		if tests = append(tests, constraint+" >= 0"); set.Equality[i] {
+			tests[i+1] = constraint + " == 0"
+		}
+	}
+	return strings.Join(tests[min(1, len(tests)-1):], " && ")
 }
 
 // call writes the callee in place.

@@ -142,7 +142,7 @@ func (e *emitter) op(op *ir.Op) {
 		}
 		e.flush()
 		e.control(op)
-	case dialect == "arith" || dialect == "math":
+	case dialect == "arith" || dialect == "math" || dialect == "math_ext":
 		e.arithmetic(op)
 	default:
 		e.access(op)

@@ -206,7 +206,7 @@ func (w *integerWriter) throughFloats(width int) string {
 	return w.let("arith.fptosi %s : f32 to i%d", larger, width)
 }
 
-// throughMemory stores to a buffer under nested conditions, and reads it.
+// throughMemory stores to a buffer in nested loops and conditions, and reads it.
 func (w *integerWriter) throughMemory() string {
 	width := w.widths[0]
 	memref := fmt.Sprintf("memref<4xi%d>", width)
@@ -214,13 +214,20 @@ func (w *integerWriter) throughMemory() string {
 	var write func(depth int)
 	write = func(depth int) {
 		for range 1 + w.IntN(3) {
-			switch w.IntN(4 + 2*depth) {
+			switch w.IntN(4 + 3*min(depth, 1)) {
 			case 0:
 				fmt.Fprintf(&w.text, "memref.copy %s : %s to %s\n", w.one(a+", "+b, b+", "+a), memref, memref)
 			case 1:
 				fmt.Fprintf(&w.text, "memref.store %s, %s[%s] : %s\n", w.let("memref.load %s[%s] : %s", a, w.index(), memref), w.one(a, b), w.index(), memref)
 			case 2, 3:
 				fmt.Fprintf(&w.text, "affine.store %s, %s[3 - %s] : %s\n", w.operand(width), w.one(a, a, b), w.index(), memref)
+			case 4:
+				i, outer := w.fresh(), w.indices
+				fmt.Fprintf(&w.text, "affine.for %s = 0 to %d {\n", i, w.IntN(4))
+				w.indices = append(w.indices, i)
+				write(depth - 1)
+				w.indices = outer
+				w.text.WriteString("}\n")
 			default:
 				fmt.Fprintf(&w.text, "scf.if %s {\n", w.condition(width))
 				write(depth - 1)

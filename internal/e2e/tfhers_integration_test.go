@@ -103,6 +103,52 @@ func TestTfheRsKeepsLoops(t *testing.T) {
 	agreeEncrypted(t, golden.Parse(t, loopsWithPublicParts), 2, "--mlir-to-cggi=keep-loops=true", "--scheme-to-tfhe-rs")
 }
 
+const publicControl = `
+func.func @main(%x: tensor<6xi2> {secret.secret}, %w: tensor<3xi2>, %n: i2) -> (tensor<6xi2>, i2, tensor<2x3xi2>) {
+  %one = arith.constant 1 : i2
+  %zero = arith.constant 0 : i2
+  %padded = tensor.pad %w low[1] high[2] {
+  ^bb0(%i: index):
+    tensor.yield %n : i2
+  } : tensor<3xi2> to tensor<6xi2>
+  %turned = tensor_ext.rotate %padded, %n : tensor<6xi2>, i2
+  %column = tensor.extract_slice %w[0] [2] [1] : tensor<3xi2> to tensor<2xi2>
+  %tall = tensor.expand_shape %column [[0, 1]] output_shape [2, 1] : tensor<2xi2> into tensor<2x1xi2>
+  %block = tensor.splat %n : tensor<2x2xi2>
+  %joined = tensor.concat dim(1) %tall, %block : (tensor<2x1xi2>, tensor<2x2xi2>) -> tensor<2x3xi2>
+  %at = arith.index_cast %n : i2 to index
+  %start = scf.index_switch %at -> i2
+  case -1 { scf.yield %one : i2 }
+  case 1 { scf.yield %zero : i2 }
+  default { scf.yield %n : i2 }
+  %even = affine.for %i = 0 to 4 iter_args(%s = %start) -> i2 {
+    %next = affine.if affine_set<(d) : (d mod 2 == 0, d - 1 >= 0)>(%i) -> i2 {
+      %e = tensor.extract %x[%i] : tensor<6xi2>
+      %t = arith.addi %s, %e : i2
+      affine.yield %t : i2
+    } else {
+      affine.yield %s : i2
+    }
+    affine.yield %next : i2
+  }
+  %r:2 = scf.while (%s = %even, %k = %n) : (i2, i2) -> (i2, i2) {
+    %more = arith.cmpi ne, %k, %zero : i2
+    scf.condition(%more) %s, %k : i2, i2
+  } do {
+  ^bb0(%s: i2, %k: i2):
+    %t = arith.addi %s, %even : i2
+    %less = arith.subi %k, %one : i2
+    scf.yield %t, %less : i2, i2
+  }
+  %y = arith.xori %x, %turned : tensor<6xi2>
+  return %y, %r#0, %joined : tensor<6xi2>, i2, tensor<2x3xi2>
+}`
+
+func TestTfheRsDecidesPublicConditionsInTheClear(t *testing.T) {
+	agreeEncrypted(t, golden.Parse(t, publicControl), 3, "--mlir-to-cggi=keep-loops=true", "--scheme-to-tfhe-rs")
+	agreeEncrypted(t, golden.Parse(t, publicControl), 1, "--mlir-to-cggi", "--scheme-to-tfhe-rs")
+}
+
 func TestTfheRsComputesEveryPublicOp(t *testing.T) {
 	var body strings.Builder
 	var parameters, results, types []string
@@ -124,7 +170,8 @@ func TestTfheRsComputesEveryPublicOp(t *testing.T) {
 		add(prefixed("arith.", "mulsi_extended mului_extended"), "%a$w, %b$w : $t", "#1", v)
 		add(prefixed("arith.", "addui_extended subui_extended"), "%a$w, %b$w : $t, tensor<24xi1>", "#1", "tensor<24xi1>")
 		add(prefixed("arith.cmpi+", "eq, ne, slt, sle, sgt, sge, ult, ule, ugt, uge,"), "%a$w, %b$w : $t", "", "tensor<24xi1>")
-		add(prefixed("math.", "absi ctlz cttz ctpop"), "%a$w : $t", "", v)
+		add(prefixed("math.", "absi ctlz cttz ctpop")+" math_ext.sign", "%a$w : $t", "", v)
+		add("math.ipowi", "%odd$w, %b$w : $t", "", v)
 		add(prefixed("arith.", "index_cast index_castui"), "%a$w : $t to tensor<24xindex>", "", "tensor<24xindex>")
 	}
 	agreeEncrypted(t, golden.Parse(t, fmt.Sprintf("func.func @f(%%s: i1 {secret.secret}, %[1]s) -> (i1, %[2]s) {\n%[3]sreturn %%s, %[4]s : i1, %[2]s\n}",

@@ -6,6 +6,7 @@ import (
 	"fhelab/compiler/dataflow"
 	"fhelab/compiler/dialect/arith"
 	"fhelab/compiler/dialect/fn"
+	"fhelab/compiler/dialect/scf"
 	"fhelab/compiler/interp"
 	"fhelab/compiler/ir"
 	"fhelab/compiler/num"
@@ -85,14 +86,16 @@ func propagateConstants(c *pass.Context, m *ir.Module) {
 	for op := range m.Top.Walk() {
 		replace(func() *ir.Builder { return ir.Before(op) }, op.Results)
 		for _, region := range op.Regions {
-			replace(func() *ir.Builder { return ir.AtStart(region) }, region.Args)
+			if op.Def != scf.Forall { // whose arguments name the results that its trips write
+				replace(func() *ir.Builder { return ir.AtStart(region) }, region.Args)
+			}
 		}
 	}
 }
 
 func takeKnownBranches(m *ir.Module) (changed bool) {
 	for _, op := range slices.Collect(m.Top.Walk()) {
-		if op.Block() == nil || op.Name() != "scf.if" {
+		if op.Block() == nil || op.Def != scf.If {
 			continue
 		}
 		if condition, known := arith.IntOf(op.Operand(0)); known {

@@ -35,8 +35,10 @@ func (c *converter) expand(b *ir.Builder, op *ir.Op) []*ir.Value {
 		return tabulate(b, op, func(_ int, index []int) *ir.Value { return c.inline(b, op.Body(), tensor.Indices(b, index...)) })
 	case dataOperands(op) > 0:
 		return c.move(b, op)
+	case op.Def == tensor.Bitcast:
+		return c.elementwise(b, op, arith.Bitcast)
 	case isElementwise(op):
-		return c.elementwise(b, op)
+		return c.elementwise(b, op, op.Def)
 	}
 	return nil
 }
@@ -87,9 +89,9 @@ func zero(b *ir.Builder, t *ir.Type) *ir.Value {
 func dataOperands(op *ir.Op) int {
 	switch op.Def {
 	case tensor.Extract, tensor.ExtractSlice, tensor.Splat, tensor.CollapseShape, tensor.ExpandShape, tensor.Reshape, tensor.Cast,
-		tensor.Pad, tensorext.Rotate:
+		tensor.Pad, tensor.Gather, tensorext.Rotate:
 		return 1
-	case tensor.Insert, tensor.InsertSlice:
+	case tensor.Insert, tensor.InsertSlice, tensor.Scatter:
 		return 2
 	case tensor.Concat:
 		return op.NumOperands()
@@ -163,7 +165,7 @@ func isElementwise(op *ir.Op) bool {
 	return op.Def.Has(ir.Elementwise) && len(op.Regions) == 0 && len(op.Results) > 0 && op.Result().Type.IsTensor()
 }
 
-func (c *converter) elementwise(b *ir.Builder, op *ir.Op) []*ir.Value {
+func (c *converter) elementwise(b *ir.Builder, op *ir.Op, scalar *ir.Def) []*ir.Value {
 	var types []*ir.Type
 	for _, result := range op.Results {
 		types = append(types, result.Type.Elem())
@@ -176,7 +178,7 @@ func (c *converter) elementwise(b *ir.Builder, op *ir.Op) []*ir.Value {
 				operands[i] = c.elements(v)[position]
 			}
 		}
-		for i, result := range b.Op(op.Def, operands, types, op.Attrs...).Results {
+		for i, result := range b.Op(scalar, operands, types, op.Attrs...).Results {
 			elements[i] = append(elements[i], result)
 		}
 	}

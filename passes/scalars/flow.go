@@ -17,7 +17,7 @@ import (
 // passesValuesOn reports whether an op's operands, results and regions carry values of any type and number.
 func passesValuesOn(op *ir.Op) bool {
 	switch op.Def {
-	case scf.For, scf.If, scf.While, scf.ExecuteRegion, affine.For, affine.If:
+	case scf.For, scf.If, scf.IndexSwitch, scf.While, scf.ExecuteRegion, affine.For, affine.If:
 		return true
 	case fn.Call:
 		return !fn.Callee(op).Body().Empty()

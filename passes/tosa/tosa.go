@@ -111,6 +111,9 @@ func (l *lowering) function(f *ir.Op) {
 			l.spare = append(l.spare, op)
 		case isTOSA(op):
 			l.lower(op)
+		case op.Def.Dialect() == "tfl":
+			panic(op.Errorf("is an op of TensorFlow Lite that the converter could not turn into TOSA").
+				WithHint("export the model with a fixed batch size, or without this layer"))
 		}
 	}
 	fn.Retype(f)

@@ -22,5 +22,6 @@ var Integers = map[string][]string{
 	"mulsi_extended": {"$a.wrapping_mul($b)", "(($a as i128 * $b as i128) >> $w) as i64"},
 	"mului_extended": {"$a.wrapping_mul($b)", "(($x as u128 * $y as u128) >> $w) as i64"},
 	"absi":           {"$a.wrapping_abs()"}, "sign": {"$a.signum()"}, "ctpop": {"$x.count_ones() as i64"},
-	"ctlz": {"$x.leading_zeros() as i64 + $w - 64"}, "cttz": {"$x.trailing_zeros().min($w) as i64"},
+	"ipowi": {"if $b < 0 && $a.unsigned_abs() > 1 { 0 } else { (0..64).rev().fold(1i64, |p, k| p.wrapping_mul(p).wrapping_mul(if $b >> k & 1 == 1 { $a } else { 1 })) }"},
+	"ctlz":  {"$x.leading_zeros() as i64 + $w - 64"}, "cttz": {"$x.trailing_zeros().min($w) as i64"},
 }

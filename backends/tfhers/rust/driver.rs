@@ -85,6 +85,12 @@ pub fn scatter<T: Copy>(mut into: Vec<T>, positions: &[usize], values: &[T]) -> 
     into
 }
 
+/// Turns each row of a tensor toward index 0.
+pub fn rotate<T>(mut values: Vec<T>, row: i64, shift: i64) -> Vec<T> {
+    values.chunks_mut(row as usize).for_each(|row_values| row_values.rotate_left(shift.rem_euclid(row) as usize));
+    values
+}
+
 /// A ciphertext that is yet to be computed. The default is zero.
 #[derive(Clone, Copy, Default)]
 pub struct Wire(usize);

@@ -72,13 +72,16 @@ func contents(c *interp.Call) *num.Tensor {
 
 var copyToBuffer = interp.Means(func(c *interp.Call) { c.Return(interp.NewBuffer(contents(c))) })
 
-var _ = ir.Define("bufferization.to_tensor", ir.Spec{
+// ToTensor reads a whole buffer.
+var ToTensor = ir.Define("bufferization.to_tensor", ir.Spec{
 	Doc: "Gives what a buffer holds now.", Sig: "(buffer: memref) -> (result: tensor)", Attrs: "restrict?: unit, writable?: unit", Verify: checkSameElements,
 }, crossing("restrict", "writable"), interp.Means(func(c *interp.Call) { c.Return(contents(c)) }),
 	interp.Example(buffer+"bufferization.to_tensor %m restrict : memref<2xi8>", "[3, 4]"))
 
-var _, _ = defineToBuffer("to_buffer", "Makes a buffer that holds a tensor's elements.", "tensor<2xi8> to memref<2xi8>"),
-	defineToBuffer("to_memref", "The older name of bufferization.to_buffer.", "memref<2xi8>")
+// ToBuffer makes a buffer of a tensor.
+var ToBuffer = defineToBuffer("to_buffer", "Makes a buffer that holds a tensor's elements.", "tensor<2xi8> to memref<2xi8>")
+
+var _ = defineToBuffer("to_memref", "The older name of bufferization.to_buffer.", "memref<2xi8>")
 
 func defineToBuffer(name, doc, types string) *ir.Def {
 	return ir.Define("bufferization."+name, ir.Spec{
@@ -116,7 +119,8 @@ var _ = ir.Define("bufferization.dealloc_tensor", ir.Spec{
 }, syntax.Format("$tensor attr-dict : type($tensor)"), interp.Means(func(*interp.Call) {}),
 	interp.Example("bufferization.dealloc_tensor "+pair+" : tensor<2xi8>", ""))
 
-var _ = ir.Define("bufferization.materialize_in_destination", ir.Spec{
+// Materialize writes a whole buffer.
+var Materialize = ir.Define("bufferization.materialize_in_destination", ir.Spec{
 	Doc: "Writes a tensor to a memref. With a tensor as the destination, it gives the source.",
 	Sig: "(source: tensor, dest: shaped) -> (result?: tensor)", Attrs: "restrict?: unit, writable?: unit",
 	Verify: func(op *ir.Op) error {
