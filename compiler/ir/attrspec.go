@@ -3,6 +3,8 @@ package ir
 import (
 	"slices"
 	"strings"
+
+	"fhelab/compiler/num"
 )
 
 // AttrSpec is one entry of Spec.Attrs.
@@ -68,7 +70,8 @@ func (s AttrSpec) Normalize(a Attr) (Attr, bool) {
 			return a, true
 		}
 		values, ok := AsInts(a)
-		return IntArray(elem, values), ok
+		tooWide := func(v int) bool { return num.Signed(int64(v), elem.Width()) != int64(v) }
+		return IntArray(elem, values), ok && !slices.ContainsFunc(values, tooWide)
 	default:
 		if s.Kind[0] != '#' {
 			return s.normalizeEnum(a)

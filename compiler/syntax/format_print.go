@@ -101,6 +101,9 @@ func (p *Printer) formatElement(e *element, op *ir.Op) {
 func (p *Printer) ownAttr(spec ir.AttrSpec, value ir.Attr) {
 	switch v := value.(type) {
 	case ir.UnitAttr:
+		if spec.Kind != "unit" {
+			p.Attr(v)
+		}
 	case ir.IntsAttr:
 		if values, _ := ir.AsInts(v); spec.Kind != "any" {
 			p.Ints(values)

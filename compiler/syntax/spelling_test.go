@@ -87,6 +87,7 @@ func TestOtherSpellingsReadAlike(t *testing.T) {
 			`%0 = "affine.load"(%m, %i, %i) <{map = affine_map<(a, b) -> (b + b)>}> : (memref<4xf32>, index, index) -> f32`,
 		},
 		{"%0 = arith.constant dense<[1, -2]> : tensor<2xi16>", `%0 = arith.constant dense<"0x0100FEFF"> : tensor<2xi16>`},
+		{"%0 = tensor_ext.assign_layout %t {layout} : tensor<4xf32>", "%0 = tensor_ext.assign_layout %t <layout = unit> : tensor<4xf32>"},
 		{"", "return\n^unreachable(%y: f32):\n%0 = arith.addf %x, %y : f32"},
 	} {
 		want := golden.RoundTrip(t, golden.Parse(t, header+spellings[0]+"\nreturn }"))
