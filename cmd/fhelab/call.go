@@ -95,6 +95,7 @@ func (c *call) parseWithOthers(least, most int) (files, others []string, err err
 func (c *call) read(files []string) (*diag.Source, error) {
 	if len(files) == 0 || slices.Equal(files, []string{"-"}) {
 		text, err := textfile.ReadFrom(c.stdin, "standard input")
+		heap.Expect(int64(len(text)))
 		return diag.NewSource("<stdin>", text), err
 	}
 	if info, err := os.Stat(files[0]); err == nil {

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -61,7 +62,8 @@ func BenchmarkScaling(b *testing.B) {
 
 func scaling(b *testing.B, flags string, program func(times int) string) {
 	texts := [2]string{program(1), program(10)}
-	var spent, allocated [2]float64
+	var spent [2][]float64
+	var allocated [2]float64
 	for b.Loop() {
 		for i, text := range texts {
 			var before, after runtime.MemStats
@@ -69,11 +71,13 @@ func scaling(b *testing.B, flags string, program func(times int) string) {
 			runtime.ReadMemStats(&before)
 			start := time.Now()
 			syntax.Print(golden.Compile(b, golden.Parse(b, text), strings.Fields(flags)...))
-			spent[i] += time.Since(start).Seconds()
+			spent[i] = append(spent[i], time.Since(start).Seconds())
 			runtime.ReadMemStats(&after)
 			allocated[i] += float64(after.TotalAlloc - before.TotalAlloc)
 		}
 	}
-	b.ReportMetric(spent[1]/spent[0], "time-ratio")
+	b.ReportMetric(median(spent[1])/median(spent[0]), "time-ratio")
 	b.ReportMetric(allocated[1]/allocated[0], "memory-ratio")
 }
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }

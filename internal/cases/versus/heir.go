@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	_ "embed"
 	"encoding/json"
 	"errors"
@@ -12,10 +11,8 @@ import (
 	"slices"
 	"strings"
 	"text/template"
-	"time"
 
 	"fhelab/internal/heiropt"
-	"fhelab/internal/process"
 )
 
 // settings gives, by "program scheme", the fastest of HEIR's settings that was found to give right
@@ -27,29 +24,8 @@ var settings []byte
 //go:embed driver.go.tmpl
 var driver string
 
-const timeLimit = 3 * time.Minute
-
-type job struct {
-	input, folder string
-	env           []string
-}
-
-// run gives a program's output and its CPU seconds.
-func (j job) run(program string, args ...string) (string, float64, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), timeLimit)
-	defer cancel()
-	cmd := process.Command(ctx, program, args...)
-	var stdout, stderr strings.Builder
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(j.input), &stdout, &stderr
-	cmd.Dir, cmd.Env = j.folder, append(os.Environ(), j.env...)
-	if err := cmd.Run(); err != nil {
-		return "", 0, errors.Join(ctx.Err(), fmt.Errorf("%w: %.300s", err, &stderr))
-	}
-	return stdout.String(), (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), nil
-}
-
 func (c contest) heirBootstraps() (figures, error) {
-	lowered, compile, err := job{input: c.Text, env: heiropt.Environment()}.run("heir-opt", "--mlir-to-cggi")
+	lowered, compile, err := job{input: c.Text, env: heiropt.Environment()}.timed("heir-opt", "--mlir-to-cggi")
 	if err != nil {
 		return figures{}, err
 	}
@@ -79,7 +55,7 @@ func (c contest) heirOnLattigo(options string) (figures, error) {
 		front = "torch-linalg"
 	}
 	text := regexp.MustCompile(`\{(permutation = #\w+)\}`).ReplaceAllString(c.Text, "<$1>") // the spelling that it reads
-	lowered, compile, err := job{input: text}.run("heir-opt", "--annotate-module=backend=lattigo scheme="+c.scheme,
+	lowered, compile, err := job{input: text}.timed("heir-opt", "--annotate-module=backend=lattigo scheme="+c.scheme,
 		fmt.Sprintf("--%s-to-%s=%s", front, c.scheme, options), "--scheme-to-lattigo")
 	if err != nil {
 		return figures{}, err
@@ -126,8 +102,7 @@ func (c contest) runEmitted(source string) (float64, error) {
 	if err := json.Unmarshal([]byte(printed), &report); err != nil {
 		return 0, err
 	}
-	slices.Sort(report.Seconds)
-	return report.Seconds[len(report.Seconds)/2], c.verify(report.Results)
+	return median(report.Seconds), c.verify(report.Results)
 }
 
 func withDriver(source string, arity int) (map[string]string, error) {

@@ -3,8 +3,8 @@
 //	versus FHELAB_BINARY CASE_FOLDER...
 //
 // heir-opt and heir-translate must be on PATH. Compile time is the CPU time of a whole process.
-// Evaluation is the median of five, with weights already encoded on both sides. Under CGGI, HEIR's
-// 3-input lookup tables count as its bootstraps.
+// Evaluation starts from weights already encoded on both sides. Each is the median of up to five. Under
+// CGGI, HEIR's 3-input lookup tables count as its bootstraps.
 package main
 
 import (
@@ -101,7 +101,7 @@ func (c contest) compare(binary string, target cases.Target, ratios map[string][
 }
 
 func (c contest) fhelab(binary string, target cases.Target) (figures, error) {
-	_, compile, err := job{input: c.Text}.run(binary, "opt", target.Passes[0])
+	_, compile, err := job{input: c.Text}.timed(binary, "opt", target.Passes[0])
 	if err != nil {
 		return figures{}, err
 	}
