@@ -73,6 +73,33 @@ func (b Bootstrap) Bits() int {
 	return sum
 }
 
+// levelBits is a guess at the scale, for choices that are made before it is known.
+func levelBits(precision int) int { return max(precision, 14) + 21 }
+
+// LevelsWithoutBootstrap returns what the ring of log N = 16 holds at a precision, or at 0 the default
+// one. Each bootstrap costs as much as hundreds of products there, so any program that fits does without.
+func LevelsWithoutBootstrap(precision int) int {
+	const firstAndSpecialBits = 200
+	return (MaxLogQP(16) - firstAndSpecialBits) / levelBits(precision)
+}
+
+// Levels returns about how many levels fit between two bootstraps.
+func (b Bootstrap) Levels() int { return (b.Room() - BootstrapMaxFirstBits) / levelBits(0) }
+
+// Cost estimates the bytes of the keys and of the matrices, above a program of so many levels, and the
+// time of one bootstrap, in units that only serve to compare circuits.
+func (b Bootstrap) Cost(levels int) (bytes, work float64) {
+	matrices, primes := float64(len(b.CoeffsToSlots)), levels+1+len(b.Circuit())
+	diagonals := math.Exp2(float64(b.LogSlots)/matrices + 1)
+	key, rotations := float64(SwitchingKeyBytes(b.LogN, primes, len(b.Special))), 2*matrices*math.Sqrt(diagonals)
+	limb := math.Ldexp(8, b.LogN)
+	trace, encoded := float64(b.LogN-1-b.LogSlots), 2*matrices*diagonals*float64(primes)*limb
+	const products = 16 // of the sine
+	special := float64(len(b.Special))
+	switching := (key + 4*(float64(primes)+special)*limb) * (1 + special/4) // each special prime makes basis changes dearer
+	return (3+trace+rotations)*key + encoded, (products+trace+rotations)*switching + encoded
+}
+
 // SlotError returns the usual size of the largest error that one bootstrap adds to a slot, as a share of the
 // first prime over the scale. It is fitted to measurements at log N = 11 to 16.
 func (b Bootstrap) SlotError() float64 {

@@ -6,31 +6,8 @@ import (
 	"fhelab/compiler/dialect/lwe"
 	"fhelab/compiler/ir"
 	"fhelab/compiler/loops"
-	"fhelab/internal/rlweparams"
 	"fhelab/passes/internal/bare"
 )
-
-// levelBits is a guess at the scale, made before generate-param-ckks can know it.
-func levelBits(precision int) int { return max(precision, 14) + 21 }
-
-// depthWithoutBootstrap is what the ring of log N = 16 holds. Each bootstrap costs as much as
-// hundreds of products there, so any program that fits does without.
-func depthWithoutBootstrap(precision int) int {
-	const firstAndSpecialBits = 200
-	return (rlweparams.MaxLogQP(16) - firstAndSpecialBits) / levelBits(precision)
-}
-
-// levelsPerBootstrap picks the ring that gives the most levels for the time, and gives its levels.
-func levelsPerBootstrap(slots int) int {
-	levels := func(logN int) int {
-		return (rlweparams.NewBootstrap(logN, slots).Room() - rlweparams.BootstrapMaxFirstBits) / levelBits(0)
-	}
-	const costRatio = 4
-	if costRatio*levels(15) >= levels(16) {
-		return levels(15)
-	}
-	return levels(16)
-}
 
 func (p *planner) refresh(v *ir.Value) {
 	p.refreshed[v], p.nodes.Of(v).shared = true, true

@@ -108,12 +108,7 @@ func (p *planner) shape(slots, precision int) error {
 			WithHint("raise level-budget, or multiply in a tree")
 	}
 	if p.chooseBudget(depth, slots, precision); p.budget > 0 {
-		p.refreshLoopResults()
-		p.cut(p.function.Body())
-		p.enforce = true
-		for placed := -1; placed != len(p.refreshed); p.survey() {
-			placed = len(p.refreshed)
-		}
+		p.placeBootstraps()
 	}
 	return nil
 }
@@ -125,16 +120,6 @@ func (p *planner) firstPast(depth int) *ir.Op {
 		}
 	}
 	return p.function
-}
-
-func (p *planner) chooseBudget(depth, slots, precision int) {
-	switch given := p.options.LevelBudget; {
-	case p.scheme != lwe.CKKS || p.budget > 0:
-	case given > 0 && depth > given:
-		p.budget = given
-	case given == 0 && depth > depthWithoutBootstrap(precision):
-		p.budget = levelsPerBootstrap(slots)
-	}
 }
 
 // tame unrolls a loop that spends levels. A long one in a program that bootstraps stays rolled: it

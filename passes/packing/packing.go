@@ -49,10 +49,12 @@ func pack(c *pass.Context, m *ir.Module, o options) error {
 	if err != nil {
 		return err
 	}
+	isEntry := map[*ir.Op]bool{}
+	for _, f := range entries {
+		isEntry[f] = true
+	}
 	// A function that stays in the clear cannot call one whose type is about to change.
-	if err := general.InlineCalls(c, m, func(call, callee *ir.Op) bool {
-		return slices.Contains(entries, callee) && !slices.Contains(entries, fn.Around(call))
-	}); err != nil {
+	if err := general.InlineCalls(c, m, func(call, callee *ir.Op) bool { return isEntry[callee] && !isEntry[fn.Around(call)] }); err != nil {
 		return err
 	}
 	ranges.KeepDomains(m)
@@ -73,10 +75,8 @@ func pack(c *pass.Context, m *ir.Module, o options) error {
 		}
 	}
 	needed := map[*ir.Op]bool{}
-	for _, f := range fn.All(m) {
-		if slices.Contains(entries, f) || o.Entry == "" && fn.IsPublic(f) {
-			markCalled(f, needed)
-		}
+	for _, f := range trace.Called(slices.DeleteFunc(fn.All(m), func(f *ir.Op) bool { return !isEntry[f] && (o.Entry != "" || !fn.IsPublic(f)) })...) {
+		needed[f] = true
 	}
 	for _, f := range fn.All(m) {
 		if !needed[f] {
@@ -85,19 +85,6 @@ func pack(c *pass.Context, m *ir.Module, o options) error {
 	}
 	rewrite.EraseDead(m.Top)
 	return nil
-}
-
-// markCalled marks a function and all that it calls.
-func markCalled(f *ir.Op, marked map[*ir.Op]bool) {
-	if marked[f] {
-		return
-	}
-	marked[f] = true
-	for op := range f.Walk() {
-		if op.Def == fn.Call {
-			markCalled(fn.Callee(op), marked)
-		}
-	}
 }
 
 func secretArgs(f *ir.Op) []bool {

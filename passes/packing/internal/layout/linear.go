@@ -182,6 +182,9 @@ const sampledTerms = 1 << 14
 
 // cheapest takes the fastest placement that needs no more rotations than the best plain one.
 func (p *Plan) cheapest(t *task, candidates []placement) *mapping {
+	if p.bootstraps {
+		candidates = slices.DeleteFunc(candidates, func(at placement) bool { return at.fillsSlots })
+	}
 	every := 1
 	if len(candidates) > 1 && t.terms > 2*sampledTerms && t.node.Len() > 32 {
 		every = min(t.terms/sampledTerms, t.node.Len()/16) | 1

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"fhelab/compiler/ir"
+	"fhelab/internal/rlweparams"
 	"fhelab/passes/packing/internal/graph"
 )
 
@@ -62,13 +63,15 @@ type Plan struct {
 	options  Options
 	capacity int
 	deep     bool // it has approximations, so a giant step costs far more than a key
-	order    []*graph.Node
-	uses     map[*graph.Node]*usage
-	packed   map[*graph.Node]*packed
-	inputs   []*graph.Node
-	homes    []home // by atom
-	locator  locator
-	counting []int32
+	// bootstraps says that it is so deep, which makes slots dear.
+	bootstraps bool
+	order      []*graph.Node
+	uses       map[*graph.Node]*usage
+	packed     map[*graph.Node]*packed
+	inputs     []*graph.Node
+	homes      []home // by atom
+	locator    locator
+	counting   []int32
 }
 
 // home is where an atom sits.
@@ -155,6 +158,7 @@ func (p *Plan) chooseCapacity() {
 			longest = max(longest, n.Len())
 		}
 	}
+	p.bootstraps = depth > rlweparams.LevelsWithoutBootstrap(0)
 	free := 1 << 11
 	for _, levels := range []int{2, 4} {
 		if depth > levels {

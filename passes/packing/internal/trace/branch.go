@@ -103,4 +103,3 @@ func (t *tracer) affineCondition(c *interp.Call) interp.Value {
 	defer stand.Erase()
 	return t.wrap(affine.Condition(b, stand))
 }
-

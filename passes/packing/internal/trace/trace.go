@@ -125,18 +125,26 @@ func (t *tracer) finish(returned *ir.Value, result interp.Value) {
 	t.g.Results = append(t.g.Results, graph.Result{Node: n})
 }
 
+func (t *tracer) poll() {
+	if err := t.ctx.Err(); err != nil {
+		panic(err)
+	}
+}
+
 func traceable(t *ir.Type) bool { return t.IsStatic() && t.Elem().IsNumber() && t.Elem().Width() <= 64 }
 
 // carrierOf is the narrowest type of any secret other than i1, a float if there is one, so that a
 // condition only ever has to be widened.
 func carrierOf(f *ir.Op, facts secretness.Facts) *ir.Type {
 	var best *ir.Type
-	for op := range f.Parent().Walk() {
-		for _, v := range op.Results {
-			t := v.Type.Stored().Elem()
-			if facts.Of(v) && t.IsNumber() && t != ir.I1 && t != ir.Index &&
-				(best == nil || t.IsFloat() && !best.IsFloat() || t.IsFloat() == best.IsFloat() && t.Width() < best.Width()) {
-				best = t
+	for _, function := range Called(f) {
+		for op := range function.Walk() {
+			for _, v := range op.Results {
+				t := v.Type.Stored().Elem()
+				if facts.Of(v) && t.IsNumber() && t != ir.I1 && t != ir.Index &&
+					(best == nil || t.IsFloat() && !best.IsFloat() || t.IsFloat() == best.IsFloat() && t.Width() < best.Width()) {
+					best = t
+				}
 			}
 		}
 	}
@@ -144,6 +152,22 @@ func carrierOf(f *ir.Op, facts secretness.Facts) *ir.Type {
 		return ir.IntType(16)
 	}
 	return best
+}
+
+// Called lists some functions and all that they call, once each.
+func Called(functions ...*ir.Op) []*ir.Op {
+	seen := map[*ir.Op]bool{}
+	for _, f := range functions {
+		seen[f] = true
+	}
+	for i := 0; i < len(functions); i++ {
+		for op := range functions[i].Walk() {
+			if op.Def == fn.Call && !seen[fn.Callee(op)] {
+				functions, seen[fn.Callee(op)] = append(functions, fn.Callee(op)), true
+			}
+		}
+	}
+	return functions
 }
 
 // held is the type in which the elements of a value are computed.
@@ -205,6 +229,8 @@ func (t *tracer) rule(op *ir.Op, own interp.Meaning) (rule interp.Meaning, alway
 		return t.permute, false
 	case "tensor_ext.rotate_and_reduce":
 		return t.rotateAndReduce, false
+	case "tensor_ext.broadcasted_reduce":
+		return t.broadcastedReduce, false
 	case "tensor.bitcast":
 		return t.public, false
 	}
