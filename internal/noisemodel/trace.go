@@ -133,8 +133,16 @@ func Record(ctx context.Context, m *ir.Module, entry eval.Entry, args []interp.V
 	if err != nil {
 		return nil, err
 	}
-	t.findReadSlots(machine, entry, results)
-	return t, nil
+	err = machine.Guard(entry.Func.Pos, func() {
+		ret := entry.Func.Body().Last()
+		for i, v := range ret.Operands() {
+			if facts.IsSecret(v) {
+				results[i] = early.ciphertext(ret, v, results[i])
+			}
+		}
+		t.findReadSlots(machine, entry, results)
+	})
+	return t, err
 }
 
 // findReadSlots sends each slot's number through the boundary, and sees which come out.
@@ -205,6 +213,15 @@ type earlyRun struct {
 	facts *level.Facts
 }
 
+// ciphertext gives the value of a secret operand, as a trivial ciphertext if it was only concealed.
+func (e *earlyRun) ciphertext(user *ir.Op, v *ir.Value, value interp.Value) *lwe.Ciphertext {
+	if ciphertext, ok := value.(*lwe.Ciphertext); ok {
+		return ciphertext
+	}
+	own, _ := e.facts.Of(v)
+	return e.Do(lwe.Step{Kind: lwe.Trivial, Op: user, Of: v, Plain: e.Encode(user, value, v.Type.Stored(), 0)}, own.State)
+}
+
 func (e *earlyRun) meaning(op *ir.Op) interp.Meaning {
 	if len(op.Regions) > 0 || op.Def.Has(ir.Terminator) || op.Def == secret.Conceal || op.Name() == "arith.select" ||
 		!slices.ContainsFunc(op.Operands(), e.facts.IsSecret) {
@@ -219,11 +236,7 @@ func (e *earlyRun) meaning(op *ir.Op) interp.Meaning {
 	return func(c *interp.Call) {
 		s := lwe.Step{Kind: action.Kind, Op: op, Of: op.Result()}
 		operand := func(v *ir.Value) *lwe.Ciphertext {
-			value := c.In[slices.Index(operands, v)]
-			ciphertext, ok := value.(*lwe.Ciphertext)
-			if own, _ := e.facts.Of(v); !ok { // a concealed value
-				ciphertext = e.Do(lwe.Step{Kind: lwe.Trivial, Op: op, Of: v, Plain: e.Encode(op, value, v.Type.Stored(), 0)}, own.State)
-			}
+			ciphertext := e.ciphertext(op, v, c.In[slices.Index(operands, v)])
 			if action.B != nil && ciphertext.Level > info.Level {
 				return e.Do(lwe.Step{Kind: lwe.Drop, Op: op, A: ciphertext}, info.State)
 			}

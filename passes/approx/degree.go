@@ -3,7 +3,6 @@ package approx
 import (
 	"math"
 	"slices"
-	"sort"
 
 	"fhelab/passes/internal/chebyshev"
 )
@@ -15,12 +14,12 @@ const (
 	mostDegree   = 1023
 )
 
-// shortest cuts a series to the least degree that is within a tolerance, or gives nil.
-func shortest(series chebyshev.Series, nodes, values []float64, tolerance float64) chebyshev.Series {
-	if series.Error(nodes, values) > tolerance {
-		return nil
+// shortest cuts a series, given its error at each degree, to the least that is within a tolerance, or gives nil.
+func shortest(series chebyshev.Series, errors []float64, tolerance float64) chebyshev.Series {
+	if degree := slices.IndexFunc(errors, func(worst float64) bool { return worst <= tolerance }); degree >= 0 {
+		return series[:degree+1]
 	}
-	return series[:1+sort.Search(series.Degree(), func(degree int) bool { return series[:degree+1].Error(nodes, values) <= tolerance })]
+	return nil
 }
 
 // stubborn gives the series for a function that smoothDegree does not reach, or nil if it has a kink,
@@ -28,12 +27,13 @@ func shortest(series chebyshev.Series, nodes, values []float64, tolerance float6
 // domain that no series is of use. There must be more nodes than mostDegree.
 func stubborn(nodes, values []float64, tolerance float64) (chebyshev.Series, bool) {
 	long := chebyshev.Fit(nodes, values, mostDegree)
-	if steep := shortest(long, nodes, values, tolerance); steep != nil && steep[:len(steep)/2+1].Error(nodes, values) > 16*tolerance {
+	errors := long.Errors(nodes, values)
+	if steep := shortest(long, errors, tolerance); steep != nil && errors[len(steep)/2] > 16*tolerance {
 		return steep, true
 	}
 	end, rough, useless := len(nodes)/64, long[:roughDegree+1], max(-slices.Min(values), slices.Max(values))/20
-	if worst := rough.Error(nodes, values); worst > useless && rough.Error(nodes[end:len(nodes)-end], values[end:len(nodes)-end]) < worst {
-		return long, long.Error(nodes, values) < useless
+	if worst := errors[roughDegree]; worst > useless && rough.Error(nodes[end:len(nodes)-end], values[end:len(nodes)-end]) < worst {
+		return long, errors[mostDegree] < useless
 	}
 	// At a jump the coefficients fall as 1/k, so each octave of them weighs the same.
 	if weight(long[mostDegree/2+1:]) > 0.6*weight(long[roughDegree/2+1:roughDegree+1]) {

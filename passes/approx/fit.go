@@ -100,7 +100,8 @@ func (f *fit) solve(machine *interp.Machine) *diag.Error {
 	rounding := math.Exp2(-[...]float64{num.F64: 52, num.F32: 23, num.F16: 10, num.BF16: 7}[f.result.Type.Elem().Format()])
 	tolerance := size * max(math.Exp2(float64(-f.precision)), rounding)
 	if f.series = nil; f.degree == 0 {
-		f.series = shortest(chebyshev.Fit(nodes, inner, smoothDegree), nodes, inner, tolerance)
+		long := chebyshev.Fit(nodes, inner, smoothDegree)
+		f.series = shortest(long, long.Errors(nodes, inner), tolerance)
 	}
 	if f.series != nil && max(-slices.Min(inner), slices.Max(inner)) < size/1024 {
 		return f.culprit.Errorf("is zero on nearly all of %s, and no polynomial can follow the rest", f.domain).

@@ -2,6 +2,7 @@
 package chebyshev
 
 import (
+	"iter"
 	"math"
 	"slices"
 )
@@ -30,15 +31,29 @@ func Nodes(count int) []float64 {
 	return nodes
 }
 
+// terms yields Tk at all the points, for each k up to degree. Taking the points side by side is
+// several times faster than a recurrence for each, which waits for its own last step.
+func terms(points []float64, degree int) iter.Seq2[int, []float64] {
+	return func(yield func(int, []float64) bool) {
+		previous, current := slices.Clone(points), slices.Repeat([]float64{1}, len(points))
+		for k := 0; k <= degree && yield(k, current); k++ {
+			for i, t := range points {
+				previous[i] = 2*t*current[i] - previous[i]
+			}
+			previous, current = current, previous
+		}
+	}
+}
+
 // moments gives the sum of weight times Tk over the nodes, for each k up to degree.
 func moments(nodes, weights []float64, degree int) []float64 {
 	sums := make([]float64, degree+1)
-	for i, t := range nodes {
-		previous, current := t*weights[i], weights[i]
-		for k := range sums {
-			sums[k] += current
-			previous, current = current, 2*t*current-previous
+	for k, term := range terms(nodes, degree) {
+		sum := 0.0
+		for i, weight := range weights {
+			sum += weight * term[i]
 		}
+		sums[k] = sum
 	}
 	return sums
 }
@@ -55,22 +70,50 @@ func Fit(nodes, values []float64, degree int) Series {
 }
 
 // Error is the largest distance from the values at the points.
-func (s Series) Error(points, values []float64) (worst float64) {
-	for i, t := range points {
-		worst = max(worst, math.Abs(s.At(t)-values[i]))
-	}
+func (s Series) Error(points, values []float64) float64 {
+	return largest(s.residues(points, values, nil))
+}
+
+// Errors gives the Error of the series cut at each degree.
+func (s Series) Errors(points, values []float64) (worst []float64) {
+	s.residues(points, values, func(residues []float64) { worst = append(worst, largest(residues)) })
 	return worst
+}
+
+// residues gives the values less the series at the points, and shows them to each after every term.
+func (s Series) residues(points, values []float64, each func([]float64)) []float64 {
+	residues := slices.Clone(values)
+	for k, term := range terms(points, s.Degree()) {
+		c := s[k]
+		for i, t := range term[:len(residues)] {
+			residues[i] -= c * t
+		}
+		if each != nil {
+			each(residues)
+		}
+	}
+	return residues
+}
+
+func largest(values []float64) (size float64) {
+	for _, v := range values {
+		if v = math.Abs(v); v > size {
+			size = v
+		}
+	}
+	return size
 }
 
 // Levelled moves a fit toward the least largest error, by Lawson's reweighting. That halves the error
 // at a kink. At a jump nothing is to be gained, and the fit is returned as it is.
 func (s Series) Levelled(nodes, values []float64) Series {
-	best, start := s, s.Error(nodes, values)
+	residues := s.residues(nodes, values, nil)
+	best, start := s, largest(residues)
 	least, weights, weighted := 0.75*start, slices.Repeat([]float64{1}, len(nodes)), make([]float64, len(nodes))
 	for range 12 {
 		total := 0.0
-		for i, t := range nodes {
-			weights[i] *= math.Abs(s.At(t)-values[i]) + start/1000
+		for i, residue := range residues {
+			weights[i] *= math.Abs(residue) + start/1000
 			total += weights[i]
 		}
 		for i := range weights {
@@ -80,7 +123,8 @@ func (s Series) Levelled(nodes, values []float64) Series {
 		if s = solve(moments(nodes, weights, 2*s.Degree()), moments(nodes, weighted, s.Degree())); s == nil {
 			break
 		}
-		if worst := s.Error(nodes, values); worst < least {
+		residues = s.residues(nodes, values, nil)
+		if worst := largest(residues); worst < least {
 			best, least = s, worst
 		}
 	}
