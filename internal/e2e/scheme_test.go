@@ -281,3 +281,25 @@ func TestNoiseOverflowNamesItsOp(t *testing.T) {
 		}
 	}
 }
+
+// The first prime alone has no room for a product.
+func TestHEIRsBFVRunsOnItsWholeChain(t *testing.T) {
+	m := golden.Parse(t, `#ring = #polynomial.ring<coefficientType = !rns.rns<!mod_arith.int<1073692673 : i64>>, polynomialModulus = <1 + x**4096>>
+#message = #lwe.plaintext_space<ring = <coefficientType = !mod_arith.int<65537 : i64>, polynomialModulus = <1 + x**4096>>, encoding = #lwe.full_crt_packing_encoding<scaling_factor = 1>>
+!ct = !lwe.lwe_ciphertext<plaintext_space = #message, ciphertext_space = <ring = #ring, encryption_type = msb>, key = <>>
+!product = !lwe.lwe_ciphertext<plaintext_space = #message, ciphertext_space = <ring = #ring, encryption_type = msb, size = 3>, key = <>>
+module attributes {bgv.schemeParam = #bgv.scheme_param<logN = 12, Q = [1073692673, 35184372121601], P = [1073668097], plaintextModulus = 65537>,
+    scheme.actual_slot_count = 4096, scheme.bfv, scheme.requested_slot_count = 4} {
+  func.func @f(%x: !ct) -> !product {
+    %square = bgv.mul %x, %x : (!ct, !ct) -> !product
+    return %square : !product
+  }
+}`)
+	report, err := runOnLattigo(t, m, golden.Args(t, m, "[[1, -2, 3, 100]]"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if gap := eval.Compare(report.Results, golden.Args(t, m, "[[1, 4, 9, 10000]]")); gap.Size != 0 || report.Noise[0].Level != 1 {
+		t.Errorf("off by %g, with the noise %+v", gap.Size, report.Noise)
+	}
+}

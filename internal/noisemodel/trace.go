@@ -10,6 +10,7 @@ import (
 	"fhelab/compiler/analysis/level"
 	"fhelab/compiler/analysis/ranges"
 	"fhelab/compiler/boundary"
+	"fhelab/compiler/dialect/fn"
 	"fhelab/compiler/dialect/lwe"
 	"fhelab/compiler/dialect/secret"
 	"fhelab/compiler/eval"
@@ -109,7 +110,8 @@ func (t *Trace) Decrypt(ciphertexts []*lwe.Ciphertext) (vectors []lwe.Vector, er
 func Record(ctx context.Context, m *ir.Module, entry eval.Entry, args []interp.Value, params *lwe.Params, facts *level.Facts) (*Trace, error) {
 	t, machine := &Trace{Func: entry.Func, Slots: params.Slots}, interp.New(ctx, m)
 	*interp.State[lwe.Run](machine) = lwe.Run{Params: params, Engine: t, Lenient: true}
-	if slices.ContainsFunc(entry.Stages, func(s boundary.Stage) bool { return s.Codec == lwe.Codec }) {
+	if signature := fn.Type(entry.Func); slices.ContainsFunc(slices.Concat(signature.Inputs(), signature.Results()), lwe.IsCiphertext) ||
+		slices.ContainsFunc(entry.Stages, func(s boundary.Stage) bool { return s.Codec == lwe.Codec }) {
 		_, err := entry.Run(machine, args)
 		return t, err
 	}

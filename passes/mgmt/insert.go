@@ -13,15 +13,15 @@ import (
 	"fhelab/passes/internal/bare"
 )
 
-// Options are those of all three passes.
-type Options struct {
+// sharedOptions are those of all three passes.
+type sharedOptions struct {
 	AfterMul      bool `name:"after-mul" help:"relinearize and rescale after each product, not once for a sum of products"`
 	SettleResults bool `name:"settle-results" help:"relinearize and rescale the results too, so that they are as small as can be"`
 	LevelBudget   int  `name:"level-budget" help:"the most levels; past them CKKS bootstraps, and BGV and BFV fail (0: as many as a secure ring holds)"`
 }
 
 type realOptions struct {
-	Options
+	sharedOptions
 	Waterline int `name:"bootstrap-waterline" help:"the levels between bootstraps, if level-budget is not given"`
 	Precision int `name:"precision" help:"bits of precision wanted of the results, which says how many levels a ring holds"`
 }
@@ -36,13 +36,13 @@ func info(name, doc, elem string) pass.Info {
 }
 
 func init() {
-	pass.Define(info("secret-insert-mgmt-bgv", "Places relinearizations and modulus switches for BGV.", "i16"), Options{},
-		func(c *pass.Context, m *ir.Module, o Options) error {
-			return insert(c, m, lwe.BGV, realOptions{Options: o})
+	pass.Define(info("secret-insert-mgmt-bgv", "Places relinearizations and modulus switches for BGV.", "i16"), sharedOptions{},
+		func(c *pass.Context, m *ir.Module, o sharedOptions) error {
+			return insert(c, m, lwe.BGV, realOptions{sharedOptions: o})
 		})
-	pass.Define(info("secret-insert-mgmt-bfv", "Places relinearizations for BFV, and modulus switches that make later ops cheaper.", "i16"), Options{},
-		func(c *pass.Context, m *ir.Module, o Options) error {
-			return insert(c, m, lwe.BFV, realOptions{Options: o})
+	pass.Define(info("secret-insert-mgmt-bfv", "Places relinearizations for BFV, and modulus switches that make later ops cheaper.", "i16"), sharedOptions{},
+		func(c *pass.Context, m *ir.Module, o sharedOptions) error {
+			return insert(c, m, lwe.BFV, realOptions{sharedOptions: o})
 		})
 	pass.Define(info("secret-insert-mgmt-ckks", "Places relinearizations, rescales and, in a program too deep for a secure ring, bootstraps for CKKS.", "f32"),
 		realOptions{}, func(c *pass.Context, m *ir.Module, o realOptions) error { return insert(c, m, lwe.CKKS, o) })
@@ -61,7 +61,7 @@ func insert(c *pass.Context, m *ir.Module, scheme lwe.Scheme, o realOptions) err
 	facts := level.Analyze(m, nil)
 	planners, top := make([]*planner, len(functions)), 0
 	for i, f := range functions {
-		p := &planner{Context: c, function: f, scheme: scheme, options: o.Options, refreshed: map[*ir.Value]bool{}, said: map[string]bool{}}
+		p := &planner{Context: c, function: f, scheme: scheme, options: o.sharedOptions, refreshed: map[*ir.Value]bool{}, said: map[string]bool{}}
 		bare.Open(f, facts.IsSecret)
 		p.strip()
 		rewrite.EraseDead(f)

@@ -42,7 +42,7 @@ type planner struct {
 	*pass.Context
 	function *ir.Op
 	scheme   lwe.Scheme
-	options  Options
+	options  sharedOptions
 	// budget is the most levels between bootstraps, or 0 while none are placed.
 	budget    int
 	enforce   bool // a product that would pass the budget gets a bootstrap

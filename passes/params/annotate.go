@@ -1,11 +1,14 @@
 package params
 
 import (
+	"cmp"
 	"math"
+	"strings"
 
 	"fhelab/compiler/analysis/level"
 	"fhelab/compiler/analysis/noise"
 	"fhelab/compiler/analysis/ranges"
+	"fhelab/compiler/diag"
 	"fhelab/compiler/dialect/fn"
 	"fhelab/compiler/dialect/lwe"
 	"fhelab/compiler/ir"
@@ -13,8 +16,28 @@ import (
 	"fhelab/passes/internal/bare"
 )
 
+// modelOptions is the option that picks a noise model.
+type modelOptions struct {
+	NoiseModel string `name:"noise-model" help:"for BGV and BFV: average-case (the default) or worst-case"`
+	HEIRModel  string `name:"model" help:"noise-model, by HEIR's names: those with worst or kpz21 in them are the worst case"`
+}
+
+// apply records the model in the module, and reports whether it is the worst-case one.
+func (o modelOptions) apply(m *ir.Module) (worst bool, err error) {
+	switch name := cmp.Or(o.NoiseModel, o.HEIRModel); {
+	case name == "":
+	case name == "worst" || name == noise.WorstCase || strings.Contains(name, "-noise-") && (strings.Contains(name, "worst") || strings.Contains(name, "kpz21")):
+		m.Top.SetAttr(noise.ModelAttr, ir.StringAttr(noise.WorstCase))
+	case name == "average" || name == "average-case" || strings.Contains(name, "-noise-"):
+		m.Top.SetAttr(noise.ModelAttr, nil)
+	default:
+		return false, diag.Errorf(m.Top.Pos, "there is no noise model '%s'", name).WithHint("use average-case or worst-case")
+	}
+	return m.Top.Attr(noise.ModelAttr) != nil, nil
+}
+
 type validateOptions struct {
-	Model
+	modelOptions
 	Annotate bool `name:"annotate-noise-bound" help:"also write noise.bound, as annotate-noise does"`
 }
 
@@ -50,7 +73,7 @@ func init() {
 the given arguments and others like them, or else on inputs from domain_lower and domain_upper or from [-1, 1].`), pass.NoOptions{}, annotateRanges)
 
 	pass.Define(info("annotate-noise", `Writes each ciphertext's predicted noise as noise.bound. That is log2 of the largest noise
-coefficient under BGV and BFV, and of the largest slot error under CKKS.`, append(managed, "--generate-param-bgv")...), Model{}, annotateNoise)
+coefficient under BGV and BFV, and of the largest slot error under CKKS.`, append(managed, "--generate-param-bgv")...), modelOptions{}, annotateNoise)
 
 	validating := info("validate-noise", "Fails at the first op whose predicted noise, or CKKS value, has no room under the module's parameters.",
 		append(managed, "--generate-param-bgv")...)
@@ -62,7 +85,7 @@ coefficient under BGV and BFV, and of the largest slot error under CKKS.`, appen
 		if err := validate(c, m); err != nil || !o.Annotate {
 			return err
 		}
-		return annotateNoise(c, m, Model{})
+		return annotateNoise(c, m, modelOptions{})
 	})
 }
 
@@ -118,7 +141,7 @@ func predictions(c *pass.Context, m *ir.Module) (all []*noise.Prediction, err er
 	return all, err
 }
 
-func annotateNoise(c *pass.Context, m *ir.Module, o Model) error {
+func annotateNoise(c *pass.Context, m *ir.Module, o modelOptions) error {
 	if _, err := o.apply(m); err != nil {
 		return err
 	}

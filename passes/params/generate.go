@@ -22,8 +22,8 @@ import (
 	"fhelab/passes/internal/bare"
 )
 
-// Options are those of all three schemes.
-type Options struct {
+// sharedOptions are those of all three schemes.
+type sharedOptions struct {
 	LogN     int  `name:"log-n" help:"log2 of the ring's size (0: the smallest that is secure)"`
 	MinSlots int  `name:"min-slot-count" help:"the least length to which vectors are repeated"`
 	Insecure bool `name:"insecure" help:"let log-n or a schemeParam attribute fall short of 128-bit security"`
@@ -41,19 +41,19 @@ func init() {
 	for _, scheme := range []lwe.Scheme{lwe.BGV, lwe.BFV} {
 		pass.Define(info(scheme, fmt.Sprintf("Chooses %s parameters from the predicted noise.", scheme), "i16"), integerOptions{},
 			func(c *pass.Context, m *ir.Module, o integerOptions) error {
-				return generate(c, m, scheme, o.Options, o.choose)
+				return generate(c, m, scheme, o.sharedOptions, o.choose)
 			})
 	}
 	pass.Define(info(lwe.CKKS, "Chooses CKKS parameters from the ranges of the values and the precision wanted.", "f32"), realOptions{},
 		func(c *pass.Context, m *ir.Module, o realOptions) error {
-			return generate(c, m, lwe.CKKS, o.Options, o.choose)
+			return generate(c, m, lwe.CKKS, o.sharedOptions, o.choose)
 		})
 }
 
 // job is one choice of parameters.
 type job struct {
 	*pass.Context
-	Options
+	sharedOptions
 	module    *ir.Module
 	functions []*ir.Op
 	scheme    lwe.Scheme
@@ -74,12 +74,12 @@ type choice struct {
 // provisionalScale is that of the runs that are recorded before there are parameters.
 const provisionalScale = 40
 
-func generate(c *pass.Context, m *ir.Module, scheme lwe.Scheme, o Options, choose func(*job) (*choice, error)) error {
+func generate(c *pass.Context, m *ir.Module, scheme lwe.Scheme, o sharedOptions, choose func(*job) (*choice, error)) error {
 	functions, err := bare.Functions(m)
 	if err != nil || len(functions) == 0 {
 		return err
 	}
-	j := &job{Context: c, Options: o, module: m, functions: functions, scheme: scheme, given: lwe.ParamsOf(functions[0])}
+	j := &job{Context: c, sharedOptions: o, module: m, functions: functions, scheme: scheme, given: lwe.ParamsOf(functions[0])}
 	if err := j.prepare(); err != nil {
 		return err
 	}
@@ -262,62 +262,4 @@ func (j *job) noRoom(t *noisemodel.Trace, hint string) error {
 	}
 	return at.Errorf("runs out of room: the program's %d levels need more than the %.0f bits that are secure at log N = %d", j.facts.Top+1, j.budget(logN), logN).
 		WithHint("%s", hint)
-}
-
-// relevel changes the mgmt ops for a modulus in which each level has so many primes.
-func (j *job) relevel(counts []int) {
-	shape, levels, total := noisemodel.Ring{}, make([]int, len(counts)), 0
-	for l, n := range counts {
-		total += n
-		shape.Levels, levels[l] = append(shape.Levels, make([]float64, n)), total-1
-	}
-	moved := func(v *ir.Value) ir.Attr {
-		info, _ := j.facts.Of(v)
-		return mgmt.NewState(levels[info.Level], info.Size, 0)
-	}
-	type change struct {
-		op       *ir.Op
-		from, to int
-	}
-	var changes []change
-	for _, f := range j.functions {
-		fn.UpdateArgAttrs(f, func(i int, attrs ir.DictAttr) ir.DictAttr {
-			if arg := f.Body().Args[i]; j.facts.IsSecret(arg) {
-				return attrs.With(mgmt.AttrName, moved(arg))
-			}
-			return attrs
-		})
-		for op := range f.Walk() {
-			if len(op.Results) != 1 || !j.facts.IsSecret(op.Result()) {
-				continue
-			}
-			switch op.Def {
-			case mgmt.Init, mgmt.Bootstrap, secret.Conceal:
-				op.SetAttr(mgmt.AttrName, moved(op.Result()))
-			case mgmt.ModReduce, mgmt.LevelReduce, mgmt.ToLowest, mgmt.AdjustScale:
-				from, _ := j.facts.Of(op.Operand(0))
-				to, _ := j.facts.Of(op.Result())
-				needless := op.Def == mgmt.AdjustScale && j.scheme != lwe.CKKS && !shape.Switched(to.Level)
-				if needless || levels[from.Level]-levels[to.Level] != from.Level-to.Level {
-					changes = append(changes, change{op, from.Level, to.Level})
-				}
-			}
-		}
-	}
-	for _, c := range changes {
-		b, v, primes := ir.Before(c.op), c.op.Operand(0), levels[c.from]-levels[c.to]
-		switch {
-		case c.op.Def == mgmt.ModReduce:
-			for range primes {
-				v = b.Value(mgmt.ModReduce, v.Type, v)
-			}
-		case primes > 0:
-			if v = b.Value(mgmt.LevelReduce, v.Type, v); primes > 1 {
-				v.Op().SetAttr("levelToDrop", ir.Int(primes))
-			}
-		case shape.Adjusts(c.from, c.to):
-			v = b.Op(mgmt.AdjustScale, []*ir.Value{v}, []*ir.Type{v.Type}, ir.Named("id", ir.Int(c.op.ID))).Result()
-		}
-		c.op.Replace(v)
-	}
 }

@@ -8,38 +8,16 @@ import (
 	"slices"
 	"strings"
 
-	"fhelab/compiler/analysis/noise"
 	"fhelab/compiler/diag"
 	"fhelab/compiler/dialect/lwe"
-	"fhelab/compiler/ir"
 	"fhelab/compiler/loops"
 	"fhelab/internal/noisemodel"
 	"fhelab/internal/rlweparams"
 )
 
-// Model is the option that picks a noise model.
-type Model struct {
-	NoiseModel string `name:"noise-model" help:"for BGV and BFV: average-case (the default) or worst-case"`
-	HEIRModel  string `name:"model" help:"noise-model, by HEIR's names: those with worst or kpz21 in them are the worst case"`
-}
-
-// apply records the model in the module, and reports whether it is the worst-case one.
-func (o Model) apply(m *ir.Module) (worst bool, err error) {
-	switch name := cmp.Or(o.NoiseModel, o.HEIRModel); {
-	case name == "":
-	case name == "worst" || name == noise.WorstCase || strings.Contains(name, "-noise-") && (strings.Contains(name, "worst") || strings.Contains(name, "kpz21")):
-		m.Top.SetAttr(noise.ModelAttr, ir.StringAttr(noise.WorstCase))
-	case name == "average" || name == "average-case" || strings.Contains(name, "-noise-"):
-		m.Top.SetAttr(noise.ModelAttr, nil)
-	default:
-		return false, diag.Errorf(m.Top.Pos, "there is no noise model '%s'", name).WithHint("use average-case or worst-case")
-	}
-	return m.Top.Attr(noise.ModelAttr) != nil, nil
-}
-
 type integerOptions struct {
-	Options
-	Model
+	sharedOptions
+	modelOptions
 	PlaintextModulus uint64 `name:"plaintext-modulus" help:"a prime that is 1 modulo four times the vector length (0: the least that holds the widest secret type, up to i32)"`
 }
 
@@ -320,23 +298,4 @@ func (s *integerSearch) fit() (*choice, error) {
 		}
 	}
 	return &choice{*s.given, best}, nil
-}
-
-// checkGiven refuses parameters that no engine could run the program on.
-func (j *job) checkGiven(traces []*noisemodel.Trace, l *load) error {
-	p := j.given
-	all := slices.Concat(p.Q, p.P)
-	for i, q := range all {
-		if !rlweparams.IsPrime(q) || q%(2<<p.LogN) != 1 || bits.Len64(q) > rlweparams.MaxPrimeBits || slices.Contains(all[:i], q) {
-			return diag.Errorf(j.module.Top.Pos, "Q and P must hold different primes below 2^%d that are 1 modulo 2N = %d, and %d is not one",
-				rlweparams.MaxPrimeBits, 2<<p.LogN, q).WithHint("correct the schemeParam attribute, or remove it")
-		}
-	}
-	for _, t := range traces {
-		at := slices.IndexFunc(t.Steps, func(s noisemodel.Step) bool { return s.Kind == lwe.Rotate || s.Kind == lwe.Relinearize })
-		if l.keys > 0 && len(p.P) == 0 && at >= 0 {
-			return t.Steps[at].Errorf("switches keys, which needs a special prime").WithHint("add one to P in the schemeParam attribute")
-		}
-	}
-	return nil
 }

@@ -14,7 +14,7 @@ import (
 )
 
 type realOptions struct {
-	Options
+	sharedOptions
 	ranges.Assumption
 	Precision   int `name:"precision" help:"the results' error is to stay below 2^-precision of their size (0: at least 14, and more where that is cheap)"`
 	FirstBits   int `name:"first-mod-bits" help:"bits of the first prime (0: from the ranges)"`

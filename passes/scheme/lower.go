@@ -21,8 +21,8 @@ import (
 	"fhelab/passes/internal/bare"
 )
 
-// Options are those of both passes.
-type Options struct {
+// options are those of both passes.
+type options struct {
 	MinSlots int `name:"min-slot-count" help:"the least length to which vectors are repeated"`
 }
 
@@ -33,8 +33,8 @@ schemeParam attribute.`
 func init() {
 	define := func(name, doc, scheme, elem string, isReal bool) {
 		pass.Define(pass.Info{Name: name, Doc: doc + lowering, Example: bare.Example(elem),
-			ExampleAfter: []string{"--wrap-generic", "--secret-insert-mgmt-" + scheme, "--generate-param-" + scheme}}, Options{},
-			func(c *pass.Context, m *ir.Module, o Options) error { return lower(c, m, scheme, isReal, o) })
+			ExampleAfter: []string{"--wrap-generic", "--secret-insert-mgmt-" + scheme, "--generate-param-" + scheme}}, options{},
+			func(c *pass.Context, m *ir.Module, o options) error { return lower(c, m, scheme, isReal, o) })
 	}
 	define("secret-to-bgv", "Lowers secrets to the dialect bgv, for BGV or BFV.", "bgv", "i16", false)
 	define("secret-to-ckks", "Lowers secrets to the dialect ckks.", "ckks", "f32", true)
@@ -77,7 +77,7 @@ type lowerer struct {
 	client   bool // the function is one that the client runs
 }
 
-func lower(c *pass.Context, m *ir.Module, name string, isReal bool, o Options) error {
+func lower(c *pass.Context, m *ir.Module, name string, isReal bool, o options) error {
 	functions, err := bare.Functions(m)
 	for _, f := range fn.All(m) {
 		if t := fn.Type(f); bare.ClientRole(f) != nil && slices.ContainsFunc(slices.Concat(t.Inputs(), t.Results()), secret.Is) {

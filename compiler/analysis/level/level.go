@@ -96,7 +96,7 @@ func (f *Facts) scale(attrs ir.DictAttr) int {
 
 func (f *Facts) set(v *ir.Value, info Info) {
 	if lwe.IsCiphertext(v.Type) {
-		info.State = lwe.StateOf(v.Type)
+		info.State = f.params.StateOf(v.Type)
 	} else {
 		f.Slots = max(f.Slots, 1<<bits.Len(uint(max(Length(v.Type), 1)-1)))
 	}

@@ -27,8 +27,8 @@ func newSet(count int, has func(i int) bool) Set {
 	return s
 }
 
-// NonZero gives the positions at which a scalar or tensor is not zero.
-func NonZero(value any) Set {
+// nonZero gives the positions at which a scalar or tensor is not zero.
+func nonZero(value any) Set {
 	t, isTensor := value.(*num.Tensor)
 	if !isTensor {
 		t = num.Splat(nil, value)

@@ -87,7 +87,7 @@ func (f *Facts) transfer(op *ir.Op, in []Set) Set {
 	t := op.Result().Type.Stored()
 	switch op.Def {
 	case arith.Constant:
-		return NonZero(op.Result().Constant())
+		return nonZero(op.Result().Constant())
 	case tensor.Empty:
 		return none(t)
 	case arith.AddI, arith.AddF, arith.SubI, arith.SubF, arith.OrI, arith.XOrI:
@@ -165,7 +165,7 @@ func (f *Facts) move(op *ir.Op, in []Set, data int) Set {
 	if err != nil {
 		return nil
 	}
-	return NonZero(out[0])
+	return nonZero(out[0])
 }
 
 // flagsLike gives a set as ones and zeros of a type.

@@ -138,7 +138,7 @@ func encrypt(c *interp.Call) {
 	}
 	r := RunOf(c.Machine, op)
 	c.Map(0, func(in []interp.Value) interp.Value {
-		return r.Do(Step{Kind: KindOf(op), Op: op, Of: op.Result(), Plain: as[*Plaintext](op, in[0])}, StateOf(t))
+		return r.Do(Step{Kind: KindOf(op), Op: op, Of: op.Result(), Plain: as[*Plaintext](op, in[0])}, r.Params.StateOf(t))
 	})
 }
 

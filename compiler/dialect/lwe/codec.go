@@ -66,7 +66,7 @@ func encryptArguments(m *interp.Machine, s boundary.Stage, args []interp.Value) 
 				if IsPlaintext(t) {
 					return p
 				}
-				return r.Do(Step{Kind: Encrypt, Of: of, Plain: p}, StateOf(t))
+				return r.Do(Step{Kind: Encrypt, Of: of, Plain: p}, r.Params.StateOf(t))
 			})
 		}
 		lowered = append(lowered, value)

@@ -148,7 +148,8 @@ func verifyArithmetic(op *ir.Op) error {
 
 func arithmetic(c *interp.Call) {
 	op := c.Op
-	r, want := RunOf(c.Machine, op), StateOf(op.Result().Type)
+	r := RunOf(c.Machine, op)
+	want := r.Params.StateOf(op.Result().Type)
 	c.Map(0, func(in []interp.Value) interp.Value {
 		s := Step{Kind: KindOf(op), Op: op, Of: op.Result()}
 		first, second := in[0], in[len(in)-1]

@@ -51,6 +51,19 @@ type Params struct {
 	// Slots is a power of two. A vector is repeated along the ring's slots, so rotations wrap there.
 	Slots    int
 	Insecure bool
+
+	// atTop says that ciphertexts are at the top level, whatever their types say.
+	atTop bool
+}
+
+// StateOf is the state in which a ciphertext of a type is held. HEIR types every BFV ciphertext as
+// level 0, and runs it on the whole chain.
+func (p *Params) StateOf(t *ir.Type) State {
+	s := StateOf(t)
+	if p != nil && p.atTop {
+		s.Level = len(p.Q) - 1
+	}
+	return s
 }
 
 // LogQ is log2 of the ciphertext modulus at a level.
@@ -159,6 +172,11 @@ func ParamsOf(op *ir.Op) *Params {
 		p.P, _ = primesOf(a.Get("P"))
 	} else if !p.readTypes(op) {
 		return nil
+	}
+	if p.atTop = p.Scheme == BFV && ModuleAttr(op, "scheme.actual_slot_count") != nil; p.atTop { // only HEIR writes that
+		for v := range valuesIn(op) {
+			p.atTop = p.atTop && (!IsCiphertext(v.Type) || StateOf(v.Type).Level == 0)
+		}
 	}
 	slots, _ := ir.AsInt(ModuleAttr(op, SlotsAttr))
 	if slots <= 0 {

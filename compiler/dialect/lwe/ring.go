@@ -49,7 +49,7 @@ var (
 		Sig: "(first: scalar " + element + ", rest...: scalar " + element + ") -> (output: scalar " + ct + ")"},
 		syntax.Format("$first(?, $rest?) attr-dict : functional-type"),
 		func(r *Run, c *interp.Call) {
-			out := r.Do(Step{Kind: Trivial, Op: c.Op, Plain: as[*Plaintext](c.Op, c.In[0])}, StateOf(c.Op.Result().Type))
+			out := r.Do(Step{Kind: Trivial, Op: c.Op, Plain: as[*Plaintext](c.Op, c.In[0])}, r.Params.StateOf(c.Op.Result().Type))
 			out.Size = len(c.In)
 			c.Return(out)
 		})
@@ -77,7 +77,7 @@ var (
 	_ = defineOnRing("mod_down", ir.Spec{Doc: "Divides a ciphertext by the primes that a smaller basis lacks.",
 		Sig: "(input: scalar " + ct + ") -> (output: scalar " + ct + ")", Attrs: "targetBasis: type"}, syntax.Format(changeForm),
 		func(r *Run, c *interp.Call) {
-			c.Return(r.Do(Step{Kind: Drop, Op: c.Op, A: as[*Ciphertext](c.Op, c.In[0])}, StateOf(c.Op.Result().Type)))
+			c.Return(r.Do(Step{Kind: Drop, Op: c.Op, A: as[*Ciphertext](c.Op, c.In[0])}, r.Params.StateOf(c.Op.Result().Type)))
 		}, example(false, "lwe.mod_down %a <targetBasis = !rns.rns<!mod_arith.int<35184372121601 : i64>>> : !ct -> !low", "[1, 2, 3, 4]"))
 
 	_ = defineOnRing("key_switch_inner", ir.Spec{Doc: "Gives the two polynomials that encrypt a polynomial times another key, from a switching key.",

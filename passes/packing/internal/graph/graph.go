@@ -52,9 +52,11 @@ type Node struct {
 	Result bool
 	// Joined marks a node that gathers many executions of an op, along the first axis of Shape.
 	Joined bool
-	// Exact asks for zeros in the slots without an element. Marks are attributes for the op that gives the node.
-	Exact bool
-	Marks ir.DictAttr
+	// Exact asks for zeros in the slots without an element. Marks are attributes for the op that
+	// gives the node, which is made from Marker.
+	Exact  bool
+	Marks  ir.DictAttr
+	Marker *ir.Op
 	// Feeds is the product that has this node as a side, and so shares its layout.
 	Feeds *Node
 

@@ -185,6 +185,7 @@ func (p *Plan) emitLinear(n *graph.Node) {
 	for out, v := range at.vectors {
 		p.poll()
 		spare := m.spare
+		p.g.From = n.From
 		early, late := splitLate(byOut[out])
 		terms, common := p.terms(r, early, t, &spare)
 		sum := m.split.Sum(r, terms)
@@ -193,6 +194,9 @@ func (p *Plan) emitLinear(n *graph.Node) {
 		}
 		for _, part := range late {
 			sum = r.Add(sum, r.Scale(part.source.value, part.diagonals[0].coef))
+		}
+		if n.Marker != nil {
+			p.g.From = n.Marker
 		}
 		if sum == nil || len(constants[out]) > 0 {
 			sum = r.Add(sum, r.Public(t, constants[out]))
@@ -306,7 +310,7 @@ func (p *Plan) mark(v *ir.Value, n *graph.Node) *ir.Value {
 	if len(n.Marks) == 0 {
 		return v
 	}
-	if op := v.Op(); op == nil || op.Def.Dialect() != "arith" || len(op.Attrs) > 0 || v.Used() || op.Pos != n.From.Pos {
+	if op := v.Op(); op == nil || op.Def.Dialect() != "arith" || len(op.Attrs) > 0 || v.Used() || op.Pos != n.Marker.Pos {
 		v = p.g.Add(v, p.g.Number(v.Type, 0))
 	}
 	for _, mark := range n.Marks {

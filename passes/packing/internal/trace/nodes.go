@@ -216,8 +216,7 @@ func (t *tracer) cut(v vector, marks ir.DictAttr) vector {
 	}
 	n := t.join(nodeKey{kind: graph.Linear, stage: s.stage, elem: s.elem, left: t.firstSource(rows[0])}, once, s.depth)
 	if t.attribute(n, once.forms[0]); marks != nil {
-		n.From = t.op
-		n.Exact, n.Marks = true, marks
+		n.Exact, n.Marks, n.Marker = true, marks, t.op
 	}
 	elements := make([]*graph.Form, len(rows))
 	for i, atom := range t.addRows(n, rows) {
@@ -252,6 +251,11 @@ func (t *tracer) markResult(c *interp.Call) {
 		v := t.vectorOf(c.Out[0])
 		for i, f := range v.forms { // the operand may be the same form, and must stay as it is
 			v.forms[i] = t.g.NewForm(slices.Clip(f.All()))
+		}
+		for _, in := range c.In { // a layer that is fused into the argument of an approximation is still the layer's work
+			if from, ok := t.sources[firstForm(in)]; ok && domain != nil && firstForm(in).Len() > 1 {
+				t.sources[v.forms[0]] = source{op: from.op}
+			}
 		}
 		c.Out[0] = t.cut(v, append(ir.DictAttr{}, ir.Dict(ir.Named(lwe.DomainAttr, domain))...)).value()
 	}
