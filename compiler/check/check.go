@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"fhelab/compiler/diag"
@@ -21,6 +22,7 @@ type Checker struct {
 	trials  []trial
 	useless error // why the source cannot be run
 	last    *Verdict
+	drowned bool // the last step's noise has no room
 }
 
 // New starts at the source module. Nothing is run before the first call of Next.
@@ -58,6 +60,7 @@ func (c *Checker) Next(ctx context.Context, step pass.Step) (Verdict, error) {
 	verdict := Verdict{Status: Passed, Idle: step.Idle}
 	if !step.Idle {
 		verdict = c.compare(ctx, step)
+		c.judgeNoise(ctx, step.Module, &verdict)
 		c.last = &verdict
 	}
 	return verdict, ctx.Err()
@@ -194,10 +197,14 @@ type Verdict struct {
 	// Why says what kept some or all inputs from being run.
 	Why   *diag.Error
 	Fault *Fault
+
+	lacking float64 // the bits by which the predicted noise passes its limit
 }
 
 func (v Verdict) String() string {
 	switch {
+	case v.Status == Failed && v.Fault.Noise != nil:
+		return "LEAVES NO ROOM FOR THE NOISE"
 	case v.Status == Failed:
 		return "CHANGES THE ANSWER"
 	case v.Status == Unchecked && v.Why.Pos.Known():
@@ -206,6 +213,8 @@ func (v Verdict) String() string {
 		return "not checked: " + v.Why.Message
 	case v.Idle:
 		return "changed nothing"
+	case v.lacking > 0:
+		return fmt.Sprintf("same answer in the clear on %d inputs, but the predicted noise is %.0f bits over its limit", v.Inputs, math.Ceil(v.lacking))
 	case v.Within > 0 && v.Basis != "":
 		return fmt.Sprintf("approximates, and states no error: within %.2g, %s, on %d inputs", v.Within, v.Basis, v.Inputs)
 	case v.Within > 0:
@@ -220,6 +229,8 @@ type Fault struct {
 	Pos   diag.Pos
 	// Crash is set if the step's module fails where the one before it ran.
 	Crash *diag.Error
+	// Noise is set if the answers agree in the clear, but could not be decrypted.
+	Noise *diag.Error
 	// Result says how the answers differ.
 	Result string
 	// Op is the line of the first op whose value differs, where one could be found; Got and Want are
@@ -230,6 +241,10 @@ type Fault struct {
 // Error reports a failed step, which the title names.
 func (v Verdict) Error(title string) *diag.Error {
 	f := v.Fault
+	if f.Noise != nil {
+		return diag.Errorf(f.Pos, "%s leaves no room for the noise: %s", title, f.Noise.Message).
+			WithHint("the answer is right in the clear, and would be wrong encrypted; %%noise and %%params show why")
+	}
 	if f.Crash != nil {
 		return diag.Errorf(f.Pos, "%s breaks the program: %s", title, f.Crash.Message).WithHint("the step before it runs\n  input: %s", f.Input)
 	}

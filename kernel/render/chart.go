@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"fhelab/internal/abridge"
 	"fhelab/kernel/internal/cell"
 )
 
@@ -83,12 +84,33 @@ func (c Chart) points(s Series) (points [][2]float64) {
 	return points
 }
 
-// Figure is a number in four digits.
-func Figure(v float64) string { return strconv.FormatFloat(v, 'g', 4, 64) }
+// Figure is a number in four digits, or a whole one of up to nine in full.
+func Figure(v float64) string { return figure(v, 4) }
+
+func figure(v float64, digits int) string {
+	if v == math.Trunc(v) && math.Abs(v) < 1e9 {
+		return strconv.FormatFloat(v+0, 'f', 0, 64)
+	}
+	return strconv.FormatFloat(v, 'g', digits, 64)
+}
+
+// figures uses as many digits as it takes to tell the values apart.
+func figures(values []float64) (texts []string) {
+	for digits := 4; digits <= 17; digits++ {
+		texts = texts[:0]
+		for _, v := range values {
+			texts = append(texts, figure(v, digits))
+		}
+		if len(slices.Compact(slices.Clone(texts))) == len(slices.Compact(slices.Clone(values))) {
+			break
+		}
+	}
+	return texts
+}
 
 // Chart adds a plot. Its text form is a line of blocks for each series.
 func (d *Doc) Chart(c Chart) *Doc {
-	x, y := axis{math.Inf(1), math.Inf(-1), 64, 700}, axis{math.Inf(1), math.Inf(-1), 240, 44}
+	x, y := axis{math.Inf(1), math.Inf(-1), 84, 700}, axis{math.Inf(1), math.Inf(-1), 240, 44}
 	whole, bars := 1.0, 0
 	for _, s := range c.Series {
 		if s.Style == Bars {
@@ -107,6 +129,7 @@ func (d *Doc) Chart(c Chart) *Doc {
 	y.pad(0)
 	paper := &canvas{width: 720, height: 284}
 	c.drawAxes(paper, x, y, whole)
+	paper.label((x.from+x.to)/2, paper.height-6, "middle", Faint, c.XLabel)
 	legend, bar := x.from, 0
 	d.text.WriteString(c.Title + "\n")
 	for i, s := range c.Series {
@@ -114,9 +137,12 @@ func (d *Doc) Chart(c Chart) *Doc {
 		if s.Style == Bars {
 			bar++
 		}
-		paper.box(legend, 24, 10, 10, hue(i), 1)
-		paper.label(legend+14, 33, "start", Faint, s.Name)
-		legend += 30 + 6.5*float64(len(s.Name))
+		if s.Name != "" && s.Name != c.Title {
+			paper.box(legend, 24, 10, 10, hue(i), 1)
+			paper.label(legend+14, 33, "start", Faint, s.Name)
+			legend += 30 + 6.5*float64(visibleWidth(s.Name))
+			paper.width = max(paper.width, legend)
+		}
 		d.text.WriteString(c.describe(s) + "\n")
 	}
 	d.picture(paper, c.Title)
@@ -125,7 +151,6 @@ func (d *Doc) Chart(c Chart) *Doc {
 
 func (c Chart) drawAxes(paper *canvas, x, y axis, leastStep float64) {
 	paper.label(x.from, 14, "start", Faint, c.Title)
-	paper.label((x.from+x.to)/2, 278, "middle", Faint, c.XLabel)
 	paper.add(`<g transform="rotate(-90)">`)
 	paper.label(-(y.from+y.to)/2, 12, "middle", Faint, c.YLabel)
 	paper.add(`</g>`)
@@ -133,21 +158,41 @@ func (c Chart) drawAxes(paper *canvas, x, y axis, leastStep float64) {
 	if c.LogY && y.high-y.low > 2 {
 		leastY = 1
 	}
-	for _, tick := range y.ticks(leastY) {
-		text := Figure(tick)
-		if c.LogY {
-			text = strconv.FormatFloat(math.Pow(10, tick), 'g', 2, 64)
-		}
-		paper.line(x.from, y.at(tick), x.to, y.at(tick), Faint, 0.25)
-		paper.label(x.from-6, y.at(tick)+4, "end", Faint, text)
+	ticks := y.ticks(leastY)
+	values := slices.Clone(ticks)
+	for i := 0; c.LogY && i < len(ticks); i++ {
+		values[i], _ = strconv.ParseFloat(strconv.FormatFloat(math.Pow(10, ticks[i]), 'g', 3, 64), 64)
 	}
-	for i, name := range c.Categories {
-		paper.label(x.at(float64(i)), y.from+18, "middle", Faint, name)
+	for i, text := range figures(values) {
+		paper.line(x.from, y.at(ticks[i]), x.to, y.at(ticks[i]), Faint, 0.25)
+		paper.label(x.from-6, y.at(ticks[i])+4, "end", Faint, text)
 	}
-	for _, tick := range x.ticks(leastStep) {
-		if c.Categories == nil {
-			paper.label(x.at(tick), y.from+18, "middle", Faint, Figure(tick))
+	if c.Categories != nil {
+		c.drawCategories(paper, x, y.from+18)
+		return
+	}
+	ticks = x.ticks(leastStep)
+	for i, text := range figures(ticks) {
+		paper.label(x.at(ticks[i]), y.from+18, "middle", Faint, text)
+	}
+}
+
+// drawCategories slants names that would run into each other, and leaves some out where even that is too tight.
+func (c Chart) drawCategories(paper *canvas, x axis, top float64) {
+	room, widest := x.at(1)-x.at(0), 0.0
+	for _, name := range c.Categories {
+		widest = max(widest, 6.5*float64(visibleWidth(abridge.To(name, 24))))
+	}
+	for i := 0; i < len(c.Categories); i += int(math.Ceil(22 / room)) {
+		at, name := x.at(float64(i)), abridge.To(c.Categories[i], 24)
+		if widest < room {
+			paper.label(at, top, "middle", Faint, name)
+			continue
 		}
+		paper.add(`<g transform="rotate(-35 %.1f %.1f)">`, at, top)
+		paper.label(at, top, "end", Faint, name)
+		paper.add(`</g>`)
+		paper.height = max(paper.height, top+26+0.6*widest)
 	}
 }
 
@@ -186,13 +231,17 @@ func (c Chart) describe(s Series) string {
 	var text string
 	c.LogY = false
 	points := c.points(s)
-	if len(points) <= 8 {
+	if len(points) <= 8 || c.Categories != nil {
+		var xs, ys []float64
 		for _, p := range points {
-			name := Figure(p[0])
-			if i := int(p[0]); i >= 0 && i < len(c.Categories) {
+			xs, ys = append(xs, p[0]), append(ys, p[1])
+		}
+		heights := figures(ys)
+		for k, name := range figures(xs) {
+			if i := int(xs[k]); i >= 0 && i < len(c.Categories) {
 				name = c.Categories[i]
 			}
-			text += fmt.Sprintf(" (%s, %s)", name, Figure(p[1]))
+			text += fmt.Sprintf(" (%s, %s)", name, heights[k])
 		}
 	} else {
 		y := axis{math.Inf(1), math.Inf(-1), 0, 7.99}

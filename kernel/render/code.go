@@ -1,9 +1,11 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"html"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -20,6 +22,8 @@ type CodeLine struct {
 	MarginTone Tone
 	// Mark tints the whole line.
 	Mark Tone
+	// Pinned keeps the line, the first such, in view when the listing is cut.
+	Pinned bool
 }
 
 // Listing is highlighted code.
@@ -41,19 +45,39 @@ func Code(language, text, rest string) Listing {
 }
 
 const (
-	headLines, tailLines = 60, 12
-	foldedLines          = 100 // more that the HTML holds behind a click
+	headLines, tailLines = 30, 8
+	foldedLines          = 150 // more that the HTML holds behind a click
 	longestLine          = 240
 )
 
-// Listing adds code.
+// Listing adds code. A long one is cut to its start, its end and what is around a Pinned line.
 func (d *Doc) Listing(l Listing) *Doc {
+	const around, fewest = 3, 10
 	lines := l.Lines
-	if l.Rest == "" || len(lines) <= headLines+tailLines+10 {
+	if l.Rest == "" || len(lines) <= headLines+tailLines+fewest {
 		return d.lines(l, lines, true)
 	}
-	hidden := lines[headLines : len(lines)-tailLines]
-	d.lines(l, lines[:headLines], true)
+	head, tail := headLines, len(lines)-tailLines
+	pinned := slices.IndexFunc(lines, func(line CodeLine) bool { return line.Pinned })
+	if pinned >= 0 && pinned < head+fewest {
+		head = max(head, min(pinned+around+1, tail))
+	} else if pinned >= tail-fewest {
+		tail = min(tail, pinned-around)
+	}
+	d.lines(l, lines[:head], true)
+	if head <= pinned && pinned < tail {
+		d.folded(l, lines[head:pinned-around])
+		head = pinned + around + 1
+		d.lines(l, lines[pinned-around:head], true)
+	}
+	d.folded(l, lines[head:tail])
+	return d.lines(l, lines[tail:], true)
+}
+
+func (d *Doc) folded(l Listing, hidden []CodeLine) {
+	if len(hidden) == 0 {
+		return
+	}
 	note := fmt.Sprintf("... %d more lines: %s", len(hidden), l.Rest)
 	d.text.WriteString(note + "\n")
 	d.html.WriteString("<details><summary>" + colour(Faint, escape(note)) + "</summary>")
@@ -61,7 +85,6 @@ func (d *Doc) Listing(l Listing) *Doc {
 		d.html.WriteString(colour(Faint, fmt.Sprintf("... and %d more", len(hidden)-foldedLines)))
 	}
 	d.html.WriteString("</details>")
-	return d.lines(l, lines[len(lines)-tailLines:], true)
 }
 
 var tints = map[Tone]string{Good: "46,158,91", Bad: "229,72,77", Warn: "199,125,10"}
@@ -83,7 +106,7 @@ func (d *Doc) lines(l Listing, lines []CodeLine, inText bool) *Doc {
 		if inText {
 			d.text.WriteString(strings.TrimRight(margin+text, " ") + "\n")
 		}
-		markup := colour(line.MarginTone, html.EscapeString(margin)) + highlight(l.Language, text)
+		markup := colour(line.MarginTone, bars().ReplaceAllString(html.EscapeString(margin), colour(cmp.Or(line.MarginTone, Blue), "$0"))) + highlight(l.Language, text)
 		if tint := tints[line.Mark]; tint != "" {
 			markup = `<span style="background-color:rgba(` + tint + `,0.18)">` + markup + "</span>"
 		}
@@ -103,7 +126,7 @@ var tokenTones = []Tone{Faint, Good, Blue, Teal, Purple, Warn}
 
 var grammars = sync.OnceValue(func() map[string]*regexp.Regexp {
 	grammar := func(names, types, keywords string) *regexp.Regexp {
-		return regexp.MustCompile(`(//.*)|("(?:[^"\\]|\\.)*"?)|(` + names + `)|(` + types + `)|(` + keywords + `)|(\b\d[\w.]*(?:e[-+]\d+)?)`)
+		return regexp.MustCompile(`(//.*)|("(?:[^"\\]|\\.)*"?)|(` + names + `)|(` + types + `)|(` + keywords + `)|(\b\d(?:e[-+]|[\w.])*)`)
 	}
 	return map[string]*regexp.Regexp{
 		"mlir": grammar(`[%@^][\w$.#]+`, `[!#][\w.]+|\b(?:tensor|memref|vector)<[\w?*]*>?|\b(?:[su]?i\d+|b?f\d+|index)\b`,
@@ -131,6 +154,8 @@ func highlight(language, line string) string {
 	}
 	return out.String() + html.EscapeString(line[at:])
 }
+
+var bars = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("■+") })
 
 // Bar draws a share, from 0 to 1, in a fixed number of characters.
 func Bar(share float64, width int) string {

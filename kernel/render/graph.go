@@ -2,6 +2,8 @@ package render
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 )
 
@@ -16,18 +18,12 @@ type Node struct {
 
 // Graph adds a dataflow drawing, top to bottom. Legend names each class that is not negative.
 func (d *Doc) Graph(nodes []Node, legend func(class int) string) *Doc {
-	const rowHeight, boxHeight, gap, top = 46.0, 22.0, 14.0, 30.0
+	const rowHeight, boxHeight, gap, top = 38.0, 22.0, 14.0, 30.0
 	boxWidth := func(n Node) float64 { return 6.6*float64(len(n.Label)) + 14 }
-	row, left := make([]int, len(nodes)), make([]float64, len(nodes))
-	var rowWidths []float64
+	row, left := rowsOf(nodes, func(n Node) float64 { return boxWidth(n) + gap }), make([]float64, len(nodes))
+	rowWidths := slices.Repeat([]float64{gap}, slices.Max(append(row, 0))+1)
 	paper := &canvas{width: 420}
 	for i, node := range nodes {
-		for _, input := range node.Inputs {
-			row[i] = max(row[i], row[input]+1)
-		}
-		if row[i] == len(rowWidths) {
-			rowWidths = append(rowWidths, gap)
-		}
 		left[i] = rowWidths[row[i]]
 		rowWidths[row[i]] += boxWidth(node) + gap
 		paper.width = max(paper.width, rowWidths[row[i]])
@@ -36,17 +32,12 @@ func (d *Doc) Graph(nodes []Node, legend func(class int) string) *Doc {
 	centre := func(i int) (x, y float64) {
 		return left[i] + (paper.width-rowWidths[row[i]])/2 + boxWidth(nodes[i])/2, top + rowHeight*float64(row[i])
 	}
-	keyed, keyAt := map[int]bool{}, 4.0
+	keyed := map[int]bool{}
 	for i, node := range nodes {
 		x, y := centre(i)
-		tone, class := Faint, ""
+		class := ""
 		if node.Class >= 0 {
-			tone, class = hue(node.Class), " ["+legend(node.Class)+"]"
-		}
-		if node.Class >= 0 && !keyed[node.Class] {
-			paper.box(keyAt, 6, 10, 10, tone, 1)
-			paper.label(keyAt+14, 15, "start", Faint, legend(node.Class))
-			keyed[node.Class], keyAt = true, keyAt+28+6.5*float64(len(legend(node.Class)))
+			keyed[node.Class], class = true, " ["+legend(node.Class)+"]"
 		}
 		var from []string
 		for _, input := range node.Inputs {
@@ -70,9 +61,34 @@ func (d *Doc) Graph(nodes []Node, legend func(class int) string) *Doc {
 		paper.box(x-boxWidth(node)/2, y, boxWidth(node), boxHeight, tone, 1)
 		paper.label(x, y+15, "middle", "#ffffff", node.Label)
 	}
+	keyAt := 4.0
+	for _, class := range slices.Backward(slices.Sorted(maps.Keys(keyed))) {
+		paper.box(keyAt, 6, 10, 10, hue(class), 1)
+		paper.label(keyAt+14, 15, "start", Faint, legend(class))
+		keyAt += 28 + 6.5*float64(len(legend(class)))
+	}
 	paper.width = max(paper.width, keyAt)
 	d.picture(paper, "dataflow graph")
 	return d
+}
+
+// rowsOf puts each node as near above its first user as there is room: a notebook would shrink a wider drawing.
+func rowsOf(nodes []Node, width func(Node) float64) []int {
+	const widest = 900
+	heights, filled, highest := make([]int, len(nodes)), map[int]float64{}, 0
+	for i, node := range slices.Backward(nodes) {
+		for filled[heights[i]] > 0 && filled[heights[i]]+width(node) > widest {
+			heights[i]++
+		}
+		filled[heights[i]], highest = filled[heights[i]]+width(node), max(highest, heights[i])
+		for _, input := range node.Inputs {
+			heights[input] = max(heights[input], heights[i]+1)
+		}
+	}
+	for i := range heights {
+		heights[i] = highest - heights[i]
+	}
+	return heights
 }
 
 // Slot is one cell of a layout drawing.

@@ -92,6 +92,9 @@ func (c *call) checkBriefly(h history, from *step) *render.Doc {
 	case unchecked != nil:
 		return d.Line(render.Warn, "step %d (%s) is %s", unchecked.number, unchecked.title, unchecked.Verdict)
 	}
+	if slices.ContainsFunc(all, func(j judged) bool { return j.Within > 0 }) {
+		return d.Line(render.Good, "checked: the answers are the same as before, but for approximations within their errors")
+	}
 	return d.Line(render.Good, "checked: the answers are the same as before")
 }
 

@@ -40,10 +40,6 @@ func lookupCommand(name string) *command { return commands[name] }
 
 func commandNames() []string { return slices.Sorted(maps.Keys(commands)) }
 
-func unknownCommand(c script.Command) error {
-	return diag.Errorf(c.Pos, "unknown command %.60s", c.Name).WithHint("%s", diag.Suggest(c.Name, commandNames(), "%help lists the commands"))
-}
-
 // call is one run of a command.
 type call struct {
 	*Session
@@ -100,7 +96,7 @@ func (c *call) body() *diag.Source { return c.source(c.Body, len(c.Pos.Source.Te
 func (c *call) rest() *diag.Source { return c.source(c.RestAt, c.RestEnd) }
 
 func (c *call) misuse(pos diag.Pos, format string, args ...any) error {
-	return diag.Errorf(pos, format, args...).WithHint("usage: %s %s", c.Name, lookupCommand(c.Name).usage)
+	return diag.Errorf(pos, format, args...).WithHint("usage: %s", strings.TrimSpace(c.Name+" "+lookupCommand(c.Name).usage))
 }
 
 // parse takes the flags named out of Words, and checks how many words are left. A name that ends in
@@ -231,7 +227,7 @@ func (c *call) digest(path string) ([]byte, error) {
 func (c *call) read(word script.Word) (*diag.Source, error) {
 	data, err := c.digest(word.Text)
 	if err != nil {
-		return nil, diag.At(word.Pos, err)
+		return nil, unreadable(err, word)
 	}
 	text, err := textfile.Decode(data)
 	return diag.NewSource(word.Text, text), err

@@ -21,7 +21,7 @@ func wordStart(code string, cursor int) int { return len(strings.TrimRightFunc(c
 func (s *Session) Complete(code string, cursor int) cell.Completion {
 	if body, isGo := goBody(code); isGo && cursor >= len(code)-len(body) {
 		header := len(code) - len(body)
-		found := s.golang.complete(body, cursor-header)
+		found := s.golang.runner.Complete(body, cursor-header)
 		return cell.Completion{Matches: found.Matches, Start: found.Start + header, End: found.End + header}
 	}
 	start := wordStart(code, cursor)
@@ -69,7 +69,7 @@ func optionWords(p *pass.Pass, line string) (words []string) {
 // Inspect explains the command, pass or op under the cursor.
 func (s *Session) Inspect(code string, cursor int) (cell.Output, bool) {
 	if body, isGo := goBody(code); isGo && cursor >= len(code)-len(body) {
-		return s.golang.inspect(body, cursor-len(code)+len(body))
+		return s.golang.runner.Inspect(body, cursor-len(code)+len(body))
 	}
 	end := len(code) - len(strings.TrimLeftFunc(code[cursor:], inWord))
 	if d := s.help(context.Background(), code[wordStart(code, cursor):end]); d != nil {

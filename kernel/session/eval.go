@@ -162,9 +162,10 @@ var _ = define(command{name: "%eval", group: "running", usage: "[--on ENGINE] [-
 func (c *call) shellEval(h history, flags string) string {
 	flags += " " + strings.Join(h.args.flags(), " ")
 	if r := c.replayOf(h.at); r.program == ownProgram {
-		return strings.Join(slices.Concat([]string{"fhelab eval"}, r.flags, []string{flags, r.file}), " ") + r.note
+		return strings.Join(slices.Concat([]string{"fhelab eval"}, r.flags, []string{flags, r.file}), " ") + h.args.noted(r.note)
 	}
-	return c.shellInto(h, h.at, "eval "+flags)
+	command, note := splitNote(c.shellInto(h, h.at, "eval "+flags))
+	return command + h.args.noted(note)
 }
 
 func (e *evaluation) encrypted() bool { return e.engine != backends.Plain.Name }
@@ -182,7 +183,9 @@ func (e *evaluation) describe(want []interp.Value, all bool) *render.Doc {
 	for i := range report.Results {
 		e.addRows(&table, i, want, all)
 	}
-	d.Table(table)
+	if d.Table(table); slices.ContainsFunc(table.Rows, func(row []any) bool { return strings.Contains(fmt.Sprint(row[1]), " ...") }) {
+		d.Line(render.Faint, "long results are shortened: %%eval --all")
+	}
 	if len(want) == len(report.Results) {
 		e.addVerdict(d, eval.Compare(report.Results, want))
 	}
@@ -261,7 +264,10 @@ func (e *evaluation) addVerdict(d *render.Doc, gap eval.Gap) {
 	_, approximate := gap.Want.(float64)
 	switch isFloat := slices.ContainsFunc(e.report.Types, func(t *ir.Type) bool { return t.Elem().IsFloat() }); {
 	case gap.Size > 0 && !approximate:
-		d.Callout(render.Bad, "WRONG: the answer is not the source program's; %check names the step at fault")
+		d.Callout(render.Bad, fmt.Sprintf("WRONG: element %d of result %d is not the source program's; %%check names the step at fault", gap.Element, gap.Value))
+	case gap.Size > gap.Magnitude/10 && gap.Size > 1e-3:
+		d.Callout(render.Bad, fmt.Sprintf("FAR OFF: the largest error is %s, for results up to %s; %%check finds a wrong step or a coarse approximation, and %%noise a lack of precision",
+			e.noisy(fmt.Sprintf("%.1e", gap.Size)), render.Figure(gap.Magnitude)))
 	case isFloat && (gap.Size > 0 || e.encrypted()):
 		d.Line(render.Normal, "largest error: %s, for results up to %s", e.noisy(fmt.Sprintf("%.1e", gap.Size)), render.Figure(gap.Magnitude))
 	case e.at.parent != nil || e.encrypted():

@@ -2,10 +2,10 @@ package session
 
 import (
 	"strings"
+	"unicode"
 
 	"fhelab/compiler/pass"
 	"fhelab/kernel/gocell"
-	"fhelab/kernel/internal/cell"
 	"fhelab/kernel/internal/lab"
 )
 
@@ -32,17 +32,6 @@ func ServeIfWorker() { gocell.ServeIfWorker(lab.Packages) }
 
 // goBody gives the text under a leading %%go.
 func goBody(code string) (string, bool) {
-	return strings.CutPrefix(strings.TrimLeft(code, " \n"), "%%go\n")
+	header, body, found := strings.Cut(strings.TrimLeftFunc(code, unicode.IsSpace), "\n")
+	return body, found && strings.TrimSpace(header) == "%%go"
 }
-
-func (g *goCells) isComplete(body string) bool { return gocell.IsComplete(body) }
-
-func (g *goCells) complete(body string, cursor int) cell.Completion {
-	return g.runner.Complete(body, cursor)
-}
-
-func (g *goCells) inspect(body string, cursor int) (cell.Output, bool) {
-	return g.runner.Inspect(body, cursor)
-}
-
-func (g *goCells) close() error { return g.runner.Close() }

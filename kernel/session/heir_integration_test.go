@@ -2,7 +2,10 @@
 
 package session
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 const (
 	caseFolder = "../../internal/cases/testdata/"
@@ -71,4 +74,10 @@ func TestHeirGoesOnFromOurPassesAndBeyondOurDialects(t *testing.T) {
 	n.do("%check", "secret-to-bgv same answer", allChecked)
 	n = open(t, "%set check off", dotOfEight, "%heir --mlir-to-bgv --scheme-to-lattigo")
 	n.do("%check", " 0 failed", "lwe-to-lattigo not checked: 'lattigo.")
+}
+
+func TestHeirsCircuitIsCheckedInBits(t *testing.T) {
+	n := open(t, "%set check off", strings.ReplaceAll(smallAdder, "i3", "i4"), "%args [3, -5]", "%heir --mlir-to-cggi")
+	n.do("%check", "secret-to-cggi same answer", allChecked)
+	n.do("%eval\n%assert results == [-2]")
 }

@@ -4,11 +4,16 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
+	"fhelab/compiler/boundary"
 	"fhelab/compiler/diag"
+	"fhelab/compiler/dialect/cggi"
+	"fhelab/compiler/dialect/fn"
 	"fhelab/compiler/ir"
 	"fhelab/compiler/syntax"
+	"fhelab/internal/gate"
 	"fhelab/kernel/render"
 	"fhelab/kernel/session/internal/dumps"
 	"fhelab/kernel/session/internal/lineage"
@@ -34,6 +39,7 @@ func (c *call) addDumps(h history, all []*dumps.Dump, read dumpReader) (_ histor
 			if err != nil {
 				return nil, err
 			}
+			noteBits(before, m)
 			lineage.Link(before, m, s.title, false)
 			for op, pos := range written {
 				op.Pos = pos
@@ -58,6 +64,24 @@ func (c *call) addDumps(h history, all []*dumps.Dump, read dumpReader) (_ histor
 		unread = fmt.Errorf("%w\nthe history ends before --%s", unread, skipped[0])
 	}
 	return h, unread, c.ctx.Err()
+}
+
+// noteBits records that HEIR has split a function's secret integers into bits, of which it leaves no record itself.
+func noteBits(before, after *ir.Module) {
+	for _, was := range fn.All(before) {
+		f := ir.LookupSymbol(after.Top, fn.Name(was))
+		if f == nil || f.Def != fn.Func || f.Attr(boundary.Attr) != nil {
+			continue
+		}
+		now, old := fn.Type(f), fn.Type(was)
+		if now == old {
+			f.SetAttr(boundary.Attr, was.Attr(boundary.Attr))
+		} else if slices.ContainsFunc(now.Inputs(), gate.Encrypted) && !slices.ContainsFunc(old.Inputs(), gate.Encrypted) && after.Top.Attr("scheme.cggi") != nil {
+			f.SetAttr("function_type", old)
+			_ = boundary.Push(f, cggi.BitsCodec) // it fails only on stages that it cannot read, and there are none
+			f.SetAttr("function_type", now)
+		}
+	}
 }
 
 // showDumped shows the steps after from, under what is in d already.

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -10,47 +11,10 @@ import (
 	"fhelab/compiler/diag"
 	"fhelab/compiler/ir"
 	"fhelab/compiler/syntax"
-	"fhelab/internal/abridge"
 	"fhelab/kernel/internal/cell"
 	"fhelab/kernel/render"
 	"fhelab/kernel/session/internal/lineage"
 )
-
-// foldOver is the most elements of a constant that views print.
-const foldOver = 32
-
-// folded prints a module for a view: large constants are shortened, and so are the module's own
-// attributes, which %params explains.
-func folded(m *ir.Module) syntax.Listing {
-	const longestHeader = 100
-	printed := syntax.List(m, syntax.Options{FoldOver: foldOver})
-	top := slices.Index(printed.Ops, m.Top)
-	lines := strings.SplitN(printed.Text, "\n", top+2)
-	if len(lines[top]) > longestHeader {
-		lines[top] = abridge.To(lines[top], longestHeader) + "} {"
-		printed.Text = strings.Join(lines, "\n")
-	}
-	return printed
-}
-
-// listing shows a module without the aliases at its top where they are many; rest says how to see all.
-func listing(m *ir.Module, rest string) render.Listing {
-	const aliasesShown = 6
-	printed := folded(m)
-	l := render.Code("mlir", printed.Text, rest)
-	aliases := 0
-	for printed.Ops[aliases] == nil {
-		aliases++
-	}
-	if aliases > aliasesShown {
-		l.Lines = l.Lines[aliases-1:]
-		l.Lines[0].Text = fmt.Sprintf("// %d aliases of types and attributes: %s", aliases, rest)
-	}
-	if strings.Contains(printed.Text, " values]> : ") {
-		l.Lines = append(l.Lines, render.CodeLine{Text: "// large constants are shortened: " + rest})
-	}
-	return l
-}
 
 func showSeconds(seconds float64) string {
 	switch ms := seconds * 1000; {
@@ -73,11 +37,34 @@ func withChange(now, before int) any {
 	return now
 }
 
+type stepCount struct {
+	name string
+	of   func(*step) int
+}
+
+// countsOf leaves out the counts that are zero all along, as those of another scheme are.
+func countsOf(steps []*step) []stepCount {
+	return slices.DeleteFunc([]stepCount{
+		{"ops", func(s *step) int { return s.cost.Ops }},
+		{"rotations", func(s *step) int { return s.cost.Rotations }},
+		{"multiplications", func(s *step) int { return s.cost.Multiplications }},
+		{"depth", func(s *step) int { return s.cost.Depth }},
+		{"bootstraps", func(s *step) int { return s.cost.Bootstraps }},
+	}, func(count stepCount) bool {
+		return !slices.ContainsFunc(steps, func(s *step) bool { return count.of(s) > 0 || s.parent != nil && count.of(s.parent) > 0 })
+	})
+}
+
 // stepTable has a row for each step that changed something, and one for each run of those that did not.
 func stepTable(steps []*step, current *step) render.Table {
-	table := render.Table{Header: []string{"step", "pass", "time", "ops", "rotations", "multiplications", "depth"}}
-	if slices.ContainsFunc(steps, func(s *step) bool { return s.cost.Bootstraps > 0 }) {
-		table.Header = append(table.Header, "bootstraps")
+	table := render.Table{Header: []string{"step", "pass"}}
+	timed := slices.ContainsFunc(steps, func(s *step) bool { return s.timed })
+	if timed {
+		table.Header = append(table.Header, "time")
+	}
+	columns := countsOf(steps)
+	for _, column := range columns {
+		table.Header = append(table.Header, column.name)
 	}
 	for i := 0; i < len(steps); i++ {
 		s := steps[i]
@@ -97,23 +84,27 @@ func stepTable(steps []*step, current *step) render.Table {
 		if s == current {
 			number += " <"
 		}
-		now, before, spent := s.cost, s.cost, ""
-		if s.parent != nil {
-			before = s.parent.cost
+		row := []any{number, s.title}
+		if s.idle {
+			row[1] = s.title + " changed nothing"
 		}
-		if s.duration > 0 {
-			spent = showSeconds(s.duration.Seconds())
+		if s.timed {
+			row = append(row, showSeconds(s.duration.Seconds()))
+		} else if timed {
+			row = append(row, "")
 		}
-		row := []any{number, s.title, spent, withChange(now.Ops, before.Ops), withChange(now.Rotations, before.Rotations),
-			withChange(now.Multiplications, before.Multiplications), withChange(now.Depth, before.Depth), withChange(now.Bootstraps, before.Bootstraps)}
-		table.Add(row[:len(table.Header)]...)
+		for _, column := range columns {
+			row = append(row, withChange(column.of(s), column.of(cmp.Or(s.parent, s))))
+		}
+		table.Add(row...)
 	}
 	return table
 }
 
 var _ = define(command{name: "%history", group: "history",
 	summary: "Lists the steps, with their times and what they did to the counts; < marks the current one.",
-	details: "In an HTML report it becomes an explorer of the IR at every step.",
+	details: "Depth here counts products of two secrets; under CKKS, %stats also counts products with plaintexts that use up a level. " +
+		"In an HTML report it becomes an explorer of the IR at every step.",
 	run: func(c *call) error {
 		h, _, err := c.current(0, 0)
 		if err != nil {

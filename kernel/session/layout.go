@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"fhelab/compiler/diag"
 	"fhelab/compiler/ir"
 	"fhelab/compiler/num"
 	"fhelab/kernel/render"
@@ -25,12 +26,17 @@ var _ = define(command{name: "%layout", group: "views", usage: "VALUE [--all]", 
 			return err
 		}
 		slots, err := c.slotsOf(at, value)
-		if err != nil {
+		if err != nil && slices.ContainsFunc(h.at.chain()[at.number+1:], packs) {
+			return diag.Errorf(c.Words[0].Pos, "%s has no slots of its own: it was last seen at step %d, and then merged into another value", c.Words[0].Text, at.number).
+				WithHint("%%why %s follows it, and %%show gives the names that are left", c.Words[0].Text)
+		} else if err != nil {
 			return err
 		}
 		d := new(render.Doc).Line(render.Normal, "%s is %s, of shape %v, in %s; . is zero or of no use", c.Words[0].Text, slots.Of, slots.Shape, plural(len(slots.Elements), "slot"))
 		return c.show(drawSlots(d, slots, c.has("--all")).Shell(c.shell(h, at)))
 	}})
+
+func packs(s *step) bool { return s.title == "convert-to-ciphertext-semantics" && !s.idle }
 
 // slotsOf follows a value back until a step still knows its layout.
 func (c *call) slotsOf(s *step, v *ir.Value) (*packing.Slots, error) {

@@ -29,14 +29,14 @@ var _ = define(command{name: "%levels", group: "views", usage: "[--all]",
 		if len(values) == 0 {
 			return diag.Errorf(c.Pos, "nothing in this module is secret").WithHint("mark an argument {secret.secret}, or run --secretize")
 		}
-		side := margin{heading: "level      size depth", of: func(v *ir.Value) string {
+		side := margin{heading: "level       size depth", of: func(v *ir.Value) string {
 			info, ok := facts.Of(v)
 			if !ok {
 				return ""
 			}
-			text := fmt.Sprintf("%2d %s %2d  %4d", info.Level, render.Bar(float64(info.Level+1)/float64(facts.Top+1), barWidth), info.Size, info.Depth)
+			text := fmt.Sprintf("%2d %s %4d %5d", info.Level, render.Bar(float64(info.Level+1)/float64(facts.Top+1), barWidth), info.Size, info.Depth)
 			if info.LogScale > 0 {
-				text += fmt.Sprintf("  2^%d", info.LogScale)
+				text += fmt.Sprintf(" 2^%d", info.LogScale)
 			}
 			return text
 		}}
@@ -55,5 +55,5 @@ var _ = define(command{name: "%levels", group: "views", usage: "[--all]",
 			info, _ := facts.Of(v)
 			return figure(info)
 		})}
-		return c.show(d.Listing(c.annotated(m, side)).Chart(chart).Shell(c.shell(h, h.at, "--annotate-level")))
+		return c.show(d.Chart(chart).Listing(c.annotated(m, side)).Shell(c.shell(h, h.at, "--annotate-level")))
 	}})

@@ -40,7 +40,8 @@ func (c *call) annotated(m *ir.Module, side margin) render.Listing {
 		line := render.CodeLine{Text: text}
 		if v != nil {
 			if line.Margin = side.of(v); v == side.marked {
-				line.Mark, line.MarginTone, line.Text = render.Bad, render.Bad, text+"  // <<< here"
+				line.Mark, line.MarginTone, line.Pinned = render.Bad, render.Bad, true
+				line.Text = abridge.To(text, 110) + "  // <<< here"
 			}
 		}
 		l.Lines = append(l.Lines, line)

@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -68,10 +69,11 @@ func parser(source *diag.Source) func(context.Context, *ir.Module) (*ir.Module, 
 func (c *call) startFrom(name string, source *diag.Source, file string) error {
 	first := &step{file: file, remake: parser(source)}
 	m, err := first.remake(c.ctx, nil)
-	if err == nil {
-		c.start(name, first, m)
+	if err != nil {
+		return notIR(err, source)
 	}
-	return err
+	c.start(name, first, m)
+	return nil
 }
 
 func (c *call) startAndShow(name string, source *diag.Source, file string) error {
@@ -122,6 +124,7 @@ func (c *call) describeCurrent() *render.Doc {
 
 var _ = define(command{name: "%save", group: "modules", usage: "FILE [STEP]", offers: files,
 	summary: "Writes the current module, or that of a step, as MLIR with all its constants.",
+	details: "A FILE that ends in .json gets the arguments instead, as --args reads them.",
 	run: func(c *call) error {
 		h, _, err := c.current(1, 2)
 		if err != nil {
@@ -131,11 +134,20 @@ var _ = define(command{name: "%save", group: "modules", usage: "FILE [STEP]", of
 		if err != nil {
 			return err
 		}
-		text := syntax.Print(m)
+		what, text := fmt.Sprint("step ", s.number), ""
+		if filepath.Ext(c.Words[0].Text) == ".json" {
+			r, err := c.request(h, m)
+			if err != nil {
+				return err
+			}
+			what, text = "the arguments", eval.Format(r.Args, r.Entry.Source.Inputs())+"\n"
+		} else {
+			text = syntax.Print(m)
+		}
 		if err := atomicfile.Write(c.Words[0].Text, []byte(text)); err != nil {
 			return diag.At(c.Words[0].Pos, err)
 		}
-		return c.show(new(render.Doc).Line(render.Normal, "wrote step %d to %s (%s)", s.number, c.Words[0].Text, plural(len(text), "byte")))
+		return c.show(new(render.Doc).Line(render.Normal, "wrote %s to %s (%s)", what, c.Words[0].Text, plural(len(text), "byte")))
 	}})
 
 func (c *call) stepAndModule(h history, word int) (*step, *ir.Module, error) {

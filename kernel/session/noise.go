@@ -33,6 +33,7 @@ var _ = define(command{name: "%noise", group: "views", usage: "[--measure] [--al
 		escape, typical := c.findEscape(h, m), h
 		if escape != nil { // the prediction is then for a sample that stays in range
 			view.marked, typical.args = escape.show(view.doc), &arguments{entry: h.args.entry}
+		view.doc.Line(render.Warn, "the figures are predicted for inputs that stay in range, and none is measured")
 		}
 		if view.Prediction, err = c.predict(typical, m); err != nil {
 			return err
@@ -117,16 +118,16 @@ func (c *call) measure(h history, m *ir.Module, view *noiseView) error {
 }
 
 func (v *noiseView) draw(c *call, m *ir.Module) {
-	what := "log2 of the largest noise coefficient"
+	what := "noise is log2 of the largest coefficient, and room is how far it may still grow"
 	if v.Params.Scheme == lwe.CKKS {
-		what = "log2 of the largest slot error; the room is for the value"
+		what = "noise is log2 of the largest slot error, and room is how far the value may still grow"
 	}
 	var values []*ir.Value
 	most, least := 1.0, math.Inf(1)
 	for _, row := range v.Rows {
 		values, most, least = append(values, row.Value), max(most, row.Room), min(least, row.Room)
 	}
-	side := margin{heading: "level room          noise", marked: v.marked, of: func(value *ir.Value) string {
+	side := margin{heading: "level        room   noise", marked: v.marked, of: func(value *ir.Value) string {
 		row, ok := v.Of(value)
 		if !ok {
 			return ""
@@ -156,8 +157,13 @@ func (v *noiseView) draw(c *call, m *ir.Module) {
 		measured.Style, measured.Varies = render.Dots, true
 		chart.Series = append(chart.Series, measured)
 	}
-	v.doc.Line(render.Normal, "noise is %s, by the %s model; the least room is %.1f bits", what, v.Model, least)
-	v.doc.Listing(c.annotated(m, side)).Chart(chart)
+	v.doc.Line(render.Normal, "the least room is %.1f bits; %s (model: %s)", least, what, v.Model)
+	if v.Params.Scheme == lwe.CKKS { // its errors do not use up the modulus, and would be lost on one scale with it
+		modulus := chart
+		modulus.Title, modulus.Series, chart.Series = "modulus left", chart.Series[:1], chart.Series[1:]
+		v.doc.Chart(modulus)
+	}
+	v.doc.Chart(chart).Listing(c.annotated(m, side))
 }
 
 func (c *call) showProof(h history, m *ir.Module) error {

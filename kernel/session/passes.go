@@ -59,7 +59,7 @@ func (c *call) passesOfWords() (all []flagged, err error) {
 		flag := "--" + strings.TrimLeft(word.Text, "-")
 		steps, err := pass.ParseFlags([]string{flag}, c.golang.passes...)
 		if err != nil {
-			return nil, diag.At(word.Pos, err)
+			return nil, notAPass(err, word, all)
 		}
 		all = append(all, flagged{flag, steps})
 	}
@@ -110,7 +110,7 @@ func (c *call) apply(h history, inv pass.Invocation) (history, error) {
 	if err != nil {
 		return h, err
 	}
-	s := &step{parent: h.at, title: inv.Pass.Name, idle: made.Idle, duration: made.Duration, claims: made.Approximations}
+	s := &step{parent: h.at, title: inv.Pass.Name, idle: made.Idle, timed: true, duration: made.Duration, claims: made.Approximations}
 	if pass.Lookup(inv.Pass.Name) == inv.Pass { // one from a Go cell is not known to a shell, and may not last
 		s.shell = &shellStep{ownProgram, []string{strings.ReplaceAll(inv.Flag(), `"`, "")}, 1}
 		s.remake = func(ctx context.Context, parent *ir.Module) (*ir.Module, error) {

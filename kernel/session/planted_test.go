@@ -145,3 +145,9 @@ func TestCheckNamesPlantedFaults(t *testing.T) {
 		})
 	}
 }
+
+func TestCheckSeesParametersThatLeaveNoRoom(t *testing.T) {
+	n := open(t, fourthPower, "%args [[1, -2, 3, 0]]", "--mlir-to-bgv", "%goto generate-param-bgv")
+	n.do(`%edit "plaintextModulus = 65537" "plaintextModulus = 536903681"`, "(edit) leaves no room for the noise", "runs out of room")
+	n.do("--secret-to-bgv\n%check", "LEAVES NO ROOM", "bits over its limit", " 1 failed")
+}

@@ -39,7 +39,7 @@ var _ = define(command{name: "%profile", group: "running", usage: "[--on ENGINE]
 			return err
 		}
 		if len(e.report.Profile) == 0 {
-			return diag.Errorf(c.Pos, "the engine %s has timed no op", e.engine).WithHint("plain and lattigo do")
+			return diag.Errorf(c.Pos, "the engine %s has timed no op", e.engine).WithHint("plain and lattigo time the ops that compute something")
 		}
 		d := new(render.Doc).Line(render.Normal, "on %s, one evaluation takes %s", e.engine, showSeconds(e.report.Seconds.Evaluate))
 		d.Table(timeTable("op", e.report.Profile, (*ir.Op).Name)).Table(timeTable("source line", e.report.Profile, sourceLine))

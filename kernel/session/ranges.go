@@ -47,9 +47,8 @@ var _ = define(command{name: "%ranges", group: "views", usage: "[--all]",
 			}
 			return ""
 		}
-		d.Listing(c.annotated(m, side))
 		d.Chart(render.Chart{Title: "size of the values", XLabel: "values, in order", YLabel: "log2(1 + largest)", Series: []render.Series{along("bits", values, bits)}})
-		return c.show(d.Shell(c.shell(h, h.at, "--annotate-range")))
+		return c.show(d.Listing(c.annotated(m, side)).Shell(c.shell(h, h.at, "--annotate-range")))
 	}})
 
 // escape is a run on the user's arguments that leaves the range which the module was compiled for.

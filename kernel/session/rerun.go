@@ -69,7 +69,6 @@ func (r *reruns) finish(run *cellRun, before state, s *state) {
 	run.start = state{}
 	remembered := &memory{run: run, current: start.current, histories: maps.Clone(start.histories)}
 	maps.DeleteFunc(remembered.histories, func(name string, h history) bool { return name != start.current && s.histories[name] == h })
-	samePlace := func(a, b history) bool { return a.at == b.at && a.tip == b.tip && a.plan == b.plan }
 	switch {
 	case s.current != start.current || !maps.EqualFunc(s.histories, start.histories, samePlace):
 		r.forget(func(key string) bool { return run.resets || key != run.key && strings.HasPrefix(key, anonymous) })
@@ -101,6 +100,8 @@ func (r *reruns) forget(drop func(key string) bool) {
 	}
 	r.order = slices.DeleteFunc(r.order, func(key string) bool { return r.byCell[key] == nil })
 }
+
+func samePlace(a, b history) bool { return a.at == b.at && a.tip == b.tip && a.plan == b.plan }
 
 func sameSource(a, b history) bool {
 	return a.tip != nil && b.tip != nil && a.tip.chain()[0] == b.tip.chain()[0]

@@ -12,6 +12,7 @@ import (
 	_ "fhelab/backends/all"
 	"fhelab/compiler/diag"
 	"fhelab/internal/textfile"
+	"fhelab/kernel/gocell"
 	"fhelab/kernel/internal/cell"
 	"fhelab/kernel/session/internal/script"
 	_ "fhelab/passes"
@@ -66,6 +67,9 @@ func (s *Session) Execute(ctx context.Context, request cell.Request, sink cell.S
 		c := &call{Session: s, Command: line, ctx: diag.Listen(ctx, status.listener()), sink: sink, run: run}
 		s.golang.caller = c
 		if err := c.execute(); err != nil {
+			if s.state.current != run.start.current || !maps.EqualFunc(s.state.histories, run.start.histories, samePlace) {
+				return fmt.Errorf("%w\nnote: what this cell did to modules and histories before it failed is undone", err)
+			}
 			return err
 		}
 	}
@@ -86,8 +90,8 @@ func (s *Session) parse(request cell.Request) ([]script.Command, error) {
 func parseCommands(source *diag.Source) ([]script.Command, error) {
 	commands, err := script.Parse(source)
 	for _, c := range commands {
-		if err == nil && lookupCommand(c.Name) == nil {
-			err = unknownCommand(c)
+		if lookupCommand(c.Name) == nil {
+			return nil, unknownCommand(c)
 		}
 	}
 	return commands, err
@@ -103,7 +107,7 @@ func (s *Session) settings() map[string]string {
 // IsComplete reports whether a cell's brackets are closed.
 func (s *Session) IsComplete(code string) bool {
 	if body, isGo := goBody(code); isGo {
-		return s.golang.isComplete(body)
+		return gocell.IsComplete(body)
 	}
 	depth := 0
 	for line := range strings.Lines(code) {
@@ -128,4 +132,4 @@ func (s *Session) Record() cell.Record {
 }
 
 // Close ends the Go worker.
-func (s *Session) Close() error { return s.golang.close() }
+func (s *Session) Close() error { return s.golang.runner.Close() }

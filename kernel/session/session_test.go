@@ -140,6 +140,19 @@ func TestBadInputIsPlacedAndLosesNothing(t *testing.T) {
 	n.wantStep(0)
 }
 
+func TestHabitsFromElsewhereGetAHint(t *testing.T) {
+	t.Chdir(t.TempDir())
+	n := open(t, untidy, "%save model.mlir\n%save args.json")
+	for code, hint := range map[string]string{
+		"x := 1": "first line %%go", "import numpy": "first line %%go", "%go\nx := 1": "did you mean %%go?", "%eval?": "%help eval",
+		"—cse": "--cse, with two hyphens", "%cse": "written --cse", "history": "written %history", "fhelab opt --cse": "no shell",
+		"--mlir-to-bgv plaintext-modulus=17": `--mlir-to-bgv="plaintext-modulus=17"`, "--cse model.mlir": "%load model.mlir",
+		"%load modle.mlir": "did you mean model.mlir?", "%load args.json": "%args sets", "--cse\n%goto 7": "is undone", "%goto 7": "!is undone",
+	} {
+		n.fails(code, hint)
+	}
+}
+
 func TestAPanicInAPassNamesThePass(t *testing.T) {
 	n := open(t, untidy)
 	n.golang.passes = append(n.golang.passes, pass.New(pass.Info{Name: "clumsy"}, pass.NoOptions{},
@@ -314,7 +327,9 @@ func TestCompletionAndInspection(t *testing.T) {
 
 // FuzzCells holds that no text makes the session panic, or leaves a module that cannot be printed.
 func FuzzCells(f *testing.F) {
-	for _, seed := range []string{untidy, someArgs, "--cse \\\n --canonicalize # why", `%edit "a" 'b'`, "%assert ops < 3\n%diff 0 -1", "%set a [1,\n2]\n%args ${a}"} {
+	for _, seed := range []string{untidy, someArgs, "--cse \\\n --canonicalize # why", `%edit "a" 'b'`, "%assert ops < 3\n%diff 0 -1", "%set a [1,\n2]\n%args ${a}",
+		"%args random 3\n--mlir-to-bgv\n%levels\n%noise --all\n%ranges\n%params\n%graph\n%layout %x\n%why %two\n%stats", "%plan --mlir-to-bfv\n%step 2\n%undo\n%goto -1\n%show 1 --generic",
+		"%fork b\n--cse\n%eval --repeat 2\n%compare main b\n%use main\n%check\n%history\n%help cse", "%%edit\n" + untidy, "%%opt --wrap-generic\n" + untidy, "%emit verilog\n%reset\n%version"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, code string) {

@@ -62,7 +62,7 @@ func (c *call) replayOf(s *step) replay {
 func (c *call) shell(h history, s *step, more ...string) string {
 	r := c.replayOf(s)
 	if r.program == ownProgram && h.args != nil && len(r.flags) > 0 {
-		more = append(more, h.args.flags()...)
+		more, r.note = append(more, h.args.flags()...), h.args.noted(r.note)
 	}
 	return strings.Join(slices.Concat([]string{r.program}, r.flags, more, []string{r.file}), " ") + r.note
 }
@@ -87,4 +87,16 @@ func (a *arguments) flags() []string {
 		flags = append(flags, "--entry", shellWord(a.entry))
 	}
 	return flags
+}
+
+// noted adds to a note how to get the file that flags names.
+func (a *arguments) noted(note string) string {
+	const save = "%save args.json"
+	switch {
+	case a != nil && a.file != "" || strings.HasSuffix(note, save):
+		return note
+	case note == "":
+		return "  # after " + save
+	}
+	return note + " and " + save
 }

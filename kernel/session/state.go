@@ -76,6 +76,7 @@ type step struct {
 	shell    *shellStep
 	file     string // of a module that was loaded
 	idle     bool
+	timed    bool // a clock may be too coarse for the duration to say so
 	duration time.Duration
 	cost     cost.Summary
 	claims   []pass.Approximation

@@ -77,3 +77,42 @@ func TestWhyFollowsAValueIntoAFusedOp(t *testing.T) {
 }`)
 	n.do("--mlir-to-bgv\n%goto 0\n%why %total", "secret-to-bgv %total = bgv.sub")
 }
+
+func TestAMarkedOpIsNotFoldedAway(t *testing.T) {
+	n := open(t, `%%go
+m := model.New("f")
+x := m.Secret(model.I16, 4)
+y := x
+for i := range 120 {
+	if y = y.Rotate(1).Add(x); i == 60 {
+		y = y.Mul(y)
+	}
+}
+lab.Use(m.Return(y))
+lab.Args([]int{0, 0, 0, 0})
+lab.Opt("--wrap-generic --secret-insert-mgmt-bgv --generate-param-bgv --secret-to-bgv")`)
+	n.do("%args [[9, 9, 9, 9]]\n%ranges", "<<< here", "more lines")
+}
+
+func TestTheShellCommandSaysHowToGetItsFiles(t *testing.T) {
+	t.Chdir(t.TempDir())
+	n := open(t, untidy, someArgs)
+	n.do("--cse\n%eval", "--args args.json main.mlir # after %save main.mlir 0 and %save args.json")
+	n.do("%save args.json\n%args random\n%args args.json\n%eval", "[9, 22, 39, 60]", "!and %save")
+}
+
+func TestChartsTellCloseValuesApart(t *testing.T) {
+	open(t).do("%%go\nlab.NewChart(``, `x`, `y`).Line(`a`, []int{20240, 20241}, []float64{0.99991, 0.99992})", "(20240, 0.99991) (20241, 0.99992)")
+}
+
+func TestLayoutOfAValueThatWasMerged(t *testing.T) {
+	open(t, maskedProduct, "--mlir-to-bgv").fails("%layout %r", "merged into another value", "%why %r")
+}
+
+func TestEvalSaysWhenAnAnswerIsOff(t *testing.T) {
+	n := open(t, "%set check off", strings.ReplaceAll(fourthPower, "<4x", "<40x"), `%edit "%square, %square" "%square, %x"`)
+	n.do("%args [["+strings.Repeat("1, ", 39)+"2]]\n%eval", "WRONG: element 39 of result 0", "shortened: %eval --all")
+	n.do(strings.NewReplacer("i16", "f32", "muli", "mulf").Replace(fourthPower))
+	n.do("%args [[1, 2, 3, 4]]\n--mlir-to-ckks\n%eval", "!FAR OFF")
+	n.do("%goto 0\n"+`%edit "%square, %square" "%square, %x"`+"\n%eval", "FAR OFF")
+}

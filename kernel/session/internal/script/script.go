@@ -52,7 +52,7 @@ func commandName(line string) string {
 	return line[:end]
 }
 
-// Parse cuts a cell into commands. It gives none for a cell of comments.
+// Parse cuts a cell into commands. It gives none for a cell of comments, and with an error those before it.
 func Parse(source *diag.Source) (commands []Command, err error) {
 	text := source.Text
 	for at := 0; at < len(text); {
@@ -69,7 +69,7 @@ func Parse(source *diag.Source) (commands []Command, err error) {
 			c.Name, c.Body = "%%ir", at
 			return []Command{c}, nil
 		case c.Name == "":
-			return nil, diag.Errorf(c.Pos, "this line is no command").WithHint("put IR in a cell of its own, or under %%%%opt FLAGS")
+			return commands, diag.Errorf(c.Pos, "this line is no command").WithHint("put IR in a cell of its own, or under %%%%opt FLAGS")
 		case line[0] == '%':
 			c.RestAt += len(c.Name)
 		}
