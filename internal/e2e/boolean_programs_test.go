@@ -109,7 +109,7 @@ func (w *integerWriter) statements(count, depth int) {
 	tensor := fmt.Sprintf("tensor<4xi%d>", w.widths[0])
 	for range count {
 		width, v := w.widths[w.IntN(2)], ""
-		switch w.IntN(18 + 5*min(depth, 1)) {
+		switch w.IntN(20 + 5*min(depth, 1)) {
 		case 0:
 			v = w.let("arith.select %s, %s, %s : i%d", w.condition(w.widths[w.IntN(2)]), w.operand(width), w.operand(width), width)
 		case 1:
@@ -151,9 +151,16 @@ func (w *integerWriter) statements(count, depth int) {
 			if v = w.let("math_ext.sign %s : i%d", w.scalar(width), width); width <= 8 {
 				v = w.let("math.ipowi %s, %s : i%d", base, w.one(v, w.operand(width)), width)
 			}
-		case 18:
+		case 13:
+			x, zero := w.scalar(width), w.let("arith.constant 0 : i%d", width)
+			negated := w.let("arith.subi %s, %s : i%d", zero, x, width)
+			test := w.let("arith.cmpi %s, %s : i%d", w.one("slt", "sle", "sgt", "sge", "ugt"), w.one(x+", "+zero, zero+", "+x), width)
+			v = w.let("arith.select %s, %s : i%d", test, w.one(x+", "+negated, negated+", "+x), width)
+		case 14:
+			v = w.let("arith.muli %[1]s, %[1]s : i%d", w.scalar(width), width)
+		case 20:
 			v, width = w.throughMemory(), w.widths[0]
-		case 19:
+		case 21:
 			on := w.let("arith.index_cast %s : i%d to index", w.scalar(width), width)
 			v = w.fresh()
 			fmt.Fprintf(&w.text, "%s:2 = scf.index_switch %s -> i%d, %s\n", v, w.one(on, w.index()), width, tensor)
@@ -162,7 +169,7 @@ func (w *integerWriter) statements(count, depth int) {
 				w.nested("scf.yield", width, depth, func() {})
 			}
 			v, w.tensors = v+"#0", append(w.tensors, v+"#1")
-		case 20, 21:
+		case 22, 23:
 			initial, i, carried, whole := w.operand(width), w.fresh(), w.fresh(), w.fresh()
 			v = w.fresh()
 			fmt.Fprintf(&w.text, "%s:2 = affine.for %s = 0 to %d iter_args(%s = %s, %s = %s) -> (i%d, %s) {\n", v, i, w.IntN(5), carried, initial, whole, w.one(w.tensors...), width, tensor)
@@ -170,7 +177,7 @@ func (w *integerWriter) statements(count, depth int) {
 				w.scalars[width], w.tensors, w.indices = append(w.scalars[width], carried), append(w.tensors, whole), append(w.indices, i)
 			})
 			v, w.tensors = v+"#0", append(w.tensors, v+"#1")
-		case 22:
+		case 24:
 			condition := w.condition(width)
 			v = w.fresh()
 			fmt.Fprintf(&w.text, "%s:2 = scf.if %s -> (i%d, %s) {\n", v, condition, width, tensor)

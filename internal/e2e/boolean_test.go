@@ -84,3 +84,29 @@ func TestBootstrapsAreUnderAThirdOfHEIRs(t *testing.T) {
 		t.Error("that is over a third")
 	}
 }
+
+func TestIdiomsTakeFewBootstraps(t *testing.T) {
+	for body, most := range map[string]int{
+		"%r = arith.muli %x, %x : i16":                                37,
+		"%r = math.absi %x : i16":                                     16,
+		"%k = arith.constant 8 : i16\n%r = arith.divsi %x, %k : i16":  8,
+		"%k = arith.constant 10 : i16\n%r = arith.divsi %x, %k : i16": 38,
+		`%n = arith.subi %zero, %x : i16
+%c = arith.cmpi slt, %x, %zero : i16
+%r = arith.select %c, %n, %x : i16`: 16,
+		`%one = arith.constant 1 : i16
+%r = affine.for %i = 0 to 15 iter_args(%count = %zero) -> i16 {
+  %by = arith.index_cast %i : index to i16
+  %shifted = arith.shrui %x, %by : i16
+  %set = arith.trunci %shifted : i16 to i1
+  %more = arith.addi %count, %one : i16
+  %next = arith.select %set, %more, %count : i16
+  affine.yield %next : i16
+}`: 4,
+	} {
+		source := golden.Parse(t, "func.func @f(%x: i16 {secret.secret}) -> i16 {\n%zero = arith.constant 0 : i16\n"+body+"\nreturn %r : i16\n}")
+		if count := agreeOnEdgyArgs(t, source, golden.Compile(t, source, "--mlir-to-cggi"), 200); count > most {
+			t.Errorf("%d bootstraps, more than %d, for\n%s", count, most, body)
+		}
+	}
+}

@@ -56,6 +56,13 @@ var poulpyPrograms = []poulpyProgram{
   return %y : tensor<3xf32>
 }`, "[[" + strings.Repeat("0.5, -0.25, 1, 0.75, -1, ", 19) + "0, 1, 0, -1, 0.5]]", []string{"poulpy.linear_transform"}},
 
+	{"large values that cancel", "--mlir-to-ckks", `func.func @f(%x: f64 {secret.secret}, %y: f64 {secret.secret}) -> f64 {
+  %a = arith.mulf %x, %x : f64
+  %b = arith.mulf %y, %y : f64
+  %r = arith.subf %a, %b : f64
+  return %r : f64
+}`, "[10000.001, 10000]", []string{"poulpy.mul"}},
+
 	{"public functions beside an unused secret", "--mlir-to-ckks", `!v = tensor<4xf64>
 func.func @f(%x: !v {secret.secret}, %p: !v) -> (!v, !v, !v, !v) {
   %a = math.erf %p : !v

@@ -130,7 +130,7 @@ func (g *Graph) equal(a, b ID) ID {
 	return g.node(e)
 }
 
-// choose is b if the condition is 1 and c if it is 0. It recognizes a minimum or maximum with a constant.
+// choose is b if the condition is 1 and c if it is 0. It recognizes a magnitude, and a minimum or maximum with a constant.
 func (g *Graph) choose(condition, b, c ID) ID {
 	n := g.Nodes[condition]
 	if n.Op == Xor && g.Nodes[n.Args[1]].Range == (Range{1, 1}) {
@@ -139,8 +139,30 @@ func (g *Graph) choose(condition, b, c ID) ID {
 	bounded := g.Nodes[b].Op == Const || g.Nodes[c].Op == Const
 	if pair, ok := g.ordered[condition]; ok && bounded && (pair == [2]ID{b, c} || pair == [2]ID{c, b}) {
 		return g.extreme(b, c, pair[0] == c)
+	} else if ok && g.isMagnitude(pair[0], pair[1], c, b) {
+		return g.abs(c)
+	} else if ok && g.isMagnitude(pair[1], pair[0], b, c) {
+		return g.abs(b)
 	}
 	return g.mux(condition, b, c)
+}
+
+// isMagnitude reports whether x is compared with zero, and the choice is between x and its negation.
+func (g *Graph) isMagnitude(x, zero, kept, negated ID) bool {
+	return kept == x && g.Nodes[zero].Range == Range{} && g.Nodes[negated].Expr == Expr{Op: Scale, Args: [3]ID{x}, K: -1}
+}
+
+// abs flips the bits of a negative value and adds one, which is cheaper than choosing between it and its negation.
+func (g *Graph) abs(x ID) ID {
+	magnitude := g.negateIf(g.less(x, g.constant(0)), x)
+	if r := g.Nodes[x].Range; r.Lo > math.MinInt64 {
+		g.narrow(magnitude, Range{0, max(-r.Lo, r.Hi)})
+	}
+	return magnitude
+}
+
+func (g *Graph) negateIf(condition, x ID) ID {
+	return g.add(g.bitwise(Xor, x, g.scale(condition, -1)), condition)
 }
 
 func (g *Graph) mux(condition, b, c ID) ID {

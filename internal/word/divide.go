@@ -16,7 +16,9 @@ func (g *Graph) DivRem(a, b Word, signed bool) (quotient, remainder Word) {
 	}
 	aNegative, bNegative := g.Less(a, zero, true), g.Less(b, zero, true)
 	quotient, remainder = g.divideUnsigned(g.Abs(a), g.Abs(b))
-	return g.negateIf(g.Xor(aNegative, bNegative), quotient), g.negateIf(aNegative, remainder)
+	quotient.Node = g.negateIf(g.Xor(aNegative, bNegative).Node, quotient.Node)
+	remainder.Node = g.negateIf(aNegative.Node, remainder.Node)
+	return quotient, remainder
 }
 
 // truncated divides a signed node by a positive constant, toward zero, without taking its magnitude.
@@ -45,11 +47,6 @@ func (g *Graph) DivFloor(a, b Word) (quotient, remainder Word) {
 		remainder.Node = g.low(remainder.Node, bits.Len64(uint64(k-1)))
 	}
 	return quotient, remainder
-}
-
-func (g *Graph) negateIf(condition, a Word) Word {
-	c := g.unsigned(condition)
-	return Word{g.add(g.bitwise(Xor, a.Node, g.scale(c, -1)), c), a.Width}
 }
 
 // DivRounded divides, rounding up or else down.

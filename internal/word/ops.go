@@ -174,10 +174,7 @@ func (g *Graph) extremeWord(a, b Word, signed, maximum bool) Word {
 }
 
 // Abs is the magnitude of a signed word, to be read as unsigned.
-func (g *Graph) Abs(a Word) Word {
-	x := g.signed(a)
-	return Word{g.mux(g.less(x, g.constant(0)), g.scale(x, -1), x), a.Width}
-}
+func (g *Graph) Abs(a Word) Word { return Word{g.abs(g.signed(a)), a.Width} }
 
 // Power raises a signed word to the power of another. A negative power rounds toward zero.
 func (g *Graph) Power(base, power Word) Word {

@@ -141,8 +141,6 @@ func (g *Graph) given(condition ID, holds bool, id ID) Range {
 		r.Hi = max(r.Lo, min(r.Hi, g.Nodes[large].Hi))
 	case id == large:
 		r.Lo = min(r.Hi, max(r.Lo, g.Nodes[small].Lo))
-	case n.Op == Scale && (n.Args[0] == small || n.Args[0] == large):
-		return g.given(condition, holds, n.Args[0]).times(Range{n.K, n.K})
 	}
 	return r
 }

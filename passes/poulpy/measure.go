@@ -72,6 +72,7 @@ func (l *lowering) measureFunction(sampler *ranges.Sampler) error {
 	}
 	var errors [errorSources]float64
 	var failure error
+	given := math.Inf(1)
 	sizes, done := make([]float64, len(sampler.Entry.Source.Results())), 0
 	for sample := range samples {
 		exact := l.run(sampler, sample, errorSources)
@@ -83,6 +84,9 @@ func (l *lowering) measureFunction(sampler *ranges.Sampler) error {
 		}
 		for i, result := range exact.results {
 			sizes[i] = max(sizes[i], sizeOf(result))
+		}
+		if sample == 0 && sampler.Given != nil {
+			given = smallest(sizes)
 		}
 		if done++; done > noisySamples {
 			continue
@@ -96,15 +100,21 @@ func (l *lowering) measureFunction(sampler *ranges.Sampler) error {
 	if done == 0 {
 		return failure
 	}
-	size := 1.0
-	if sizes = slices.DeleteFunc(sizes, func(size float64) bool { return size == 0 }); len(sizes) > 0 {
-		size = slices.Min(sizes)
-	}
+	// Where large values cancel on the given arguments, the other samples overstate the results.
+	size := min(smallest(sizes), max(16*given, 1))
 	l.resultSize = max(l.resultSize, size)
 	for source, worst := range errors {
 		l.gains[source] = max(l.gains[source], max(worst, min(size, 1))/size)
 	}
 	return nil
+}
+
+// smallest is the least size that is not zero, or else 1.
+func smallest(sizes []float64) float64 {
+	if sizes = slices.DeleteFunc(slices.Clone(sizes), func(size float64) bool { return size == 0 }); len(sizes) > 0 {
+		return slices.Min(sizes)
+	}
+	return 1
 }
 
 func sizeOf(value interp.Value) float64 {

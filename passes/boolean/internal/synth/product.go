@@ -106,6 +106,19 @@ func (p *product) addCrossTerms(s *weighted) {
 	}
 }
 
+// asSquare gives the products of a number's different bits, each pair once and doubled. A bit times itself is that bit, which goes to s.
+func (p *product) asSquare(s *weighted) (halves []product) {
+	places := p.a.places
+	for i, q := range places {
+		s.add(q.bit, q.weight()*q.weight()*p.scale)
+		if i%2 == 1 {
+			halves = append(halves, product{number{places: places[i : i+1]}, number{places: places[i-1 : i]}, 2 * p.scale},
+				product{number{places: places[i+1:]}, number{places: places[i-1 : i+1]}, 2 * p.scale})
+		}
+	}
+	return halves
+}
+
 // addProducts puts partial products on the heap, in the tiling that makes the whole sum cheapest.
 func (n *net) addProducts(h *heap, products []product) {
 	var best []tile

@@ -253,8 +253,11 @@ func (b *builder) lowerSum(id word.ID, f *form) []bit {
 			if len(p.a.places) < len(p.b.places) {
 				p.a, p.b = p.b, p.a
 			}
-			p.addCrossTerms(&s)
-			products = append(products, p)
+			if p.addCrossTerms(&s); factors[0] == factors[1] {
+				products = append(products, p.asSquare(&s)...)
+			} else {
+				products = append(products, p)
+			}
 		case r != nil && shareable:
 			for _, part := range r.parts(k) {
 				s.addNumber(b.multiple(multiple{t.node, part.multiple}), uint64(part.weight))
