@@ -79,7 +79,7 @@ func rehearse(c *pass.Context, m *ir.Module, fits []*fit, goal float64) (notice 
 		return "", f.culprit.Errorf("has no polynomial on %s that is close enough: %s", f.domain, notice).
 			WithHint("narrow the range of its argument, or state a degree to compile it all the same")
 	}
-	return "with these polynomials, " + notice, nil
+	return "with these polynomials, " + notice + "; a higher approximation-degree comes closer", nil
 }
 
 // looseness is the error as a share of the series' mean value, by which fits of different sizes compare.

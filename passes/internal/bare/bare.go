@@ -216,5 +216,5 @@ func Action(op *ir.Op, scheme lwe.Scheme, isSecret func(*ir.Value) bool) (level.
 		return action, op.Errorf("has a secret operand, and %s can only add, multiply and rotate", scheme).WithHint("use --mlir-to-cggi")
 	}
 	return action, op.Errorf("has a secret operand, and %s can only add, multiply and rotate whole vectors whose length is a power of two", scheme).
-		WithHint("--mlir-to-%s lowers it to those first", scheme.Lower())
+		WithHint("--convert-to-ciphertext-semantics, a step of --mlir-to-%s, lowers it to those first", scheme.Lower())
 }

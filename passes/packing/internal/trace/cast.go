@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"math"
 	"slices"
 
 	"fhelab/compiler/dialect/arith"
@@ -93,7 +94,18 @@ func (t *tracer) convert(def *ir.Def, value interp.Value, to *ir.Type, keeps rea
 		}
 		return out.value()
 	}
-	if def == nil {
+	if def == nil && keeps == signed && t.cannotWrap(v.forms, t.op.Operand(0).Type.Elem()) {
+		for i, f := range v.forms {
+			terms := slices.Clone(f.All())
+			for k, term := range terms {
+				if atom := t.g.Atoms[term.Atom]; atom.Node != nil {
+					terms[k].Atom = t.twin(atom.Node, to, false).Atoms[atom.Index]
+				}
+			}
+			out.forms[i] = t.g.NewForm(terms)
+		}
+		return out.value()
+	} else if def == nil {
 		panic(refusal(t.op))
 	}
 	s := t.summarize(v.forms)
@@ -104,6 +116,24 @@ func (t *tracer) convert(def *ir.Def, value interp.Value, to *ir.Type, keeps rea
 		out.forms[i] = t.g.Single(graph.Term{Atom: atom, Coef: 1})
 	}
 	return out.value()
+}
+
+// cannotWrap reports whether forms are sums of widened arguments that fit their integer type whatever
+// those are, as a pixel less its zero point does. They are then the same sums of reals.
+func (t *tracer) cannotWrap(forms []*graph.Form, of *ir.Type) bool {
+	return of.IsInt() && !slices.ContainsFunc(forms, func(f *graph.Form) bool {
+		bound := 0.0
+		for _, term := range f.All() {
+			size, input := 1.0, t.g.Atoms[term.Atom].Node
+			if term.Symbol != 0 || input != nil && input.Kind != graph.Input {
+				return true
+			} else if input != nil {
+				size = math.Ldexp(1, input.From.Body().Args[input.Arg].Type.Stored().Elem().Width())
+			}
+			bound += size * math.Abs(term.Coef)
+		}
+		return bound >= math.Ldexp(1, of.Width()-1)
+	})
 }
 
 func (t *tracer) twin(input *graph.Node, elem *ir.Type, unsigned bool) *graph.Node {

@@ -319,8 +319,8 @@ func refusal(op *ir.Op) error {
 	case dialect != "arith" && dialect != "math" && dialect != "math_ext" && dialect != "affine" && dialect != "linalg":
 		return op.Errorf("cannot be applied to a packed secret").WithHint("only arithmetic, tensor, linalg and loop ops can; lower it to those first")
 	case op.Name() == "arith.uitofp" || op.Name() == "arith.sitofp":
-		return op.Errorf("turns a secret integer into a real, which only the client can do, and only to an argument as it stands").
-			WithHint("convert the arguments first, and compute on the reals")
+		return op.Errorf("turns a secret integer into a real, which only the client can do, and only to arguments and to sums of them that cannot wrap").
+			WithHint("convert or widen the arguments first")
 	case op.Name() == "arith.cmpf":
 		return op.Errorf("compares secret reals, which gives no exact bit").
 			WithHint("--mlir-to-ckks approximates a comparison that arith.select, scf.if or arith.uitofp turns into a real; return that instead")
