@@ -86,4 +86,3 @@ func seenRanges(c *pass.Context, m *ir.Module, sites []*site) (*ranges.Facts, er
 	}
 	return ranges.Analyze(c, m, c.Inputs, func(v *ir.Value) bool { return wanted[v] })
 }
-

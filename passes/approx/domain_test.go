@@ -41,6 +41,33 @@ func TestARunOutsideTheDomainNamesTheOpAtEveryStep(t *testing.T) {
 	}
 }
 
+func TestArgumentsOffAStatedDomainFailTheRunAndNotTheCompile(t *testing.T) {
+	source := golden.Parse(t, strings.Replace(exponential, "math.exp", "math.sqrt", 1))
+	args := golden.Args(t, source, "[[1, -2, 3]]")
+	m, err := pass.Run(t.Context(), source, pass.Inputs{Args: args}, "--polynomial-approximation")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, _, err := eval.Plain(t.Context(), m, "", args); err == nil || !strings.Contains(err.Error(), "reaches -2") {
+		t.Errorf("got %v", err)
+	}
+}
+
+// A ReLU is off by most at zero, and here a large factor makes that error all of the result.
+func TestAnErrorThatSwampsTheResultIsRefused(t *testing.T) {
+	source := golden.Parse(t, `func.func @f(%x: f64 {secret.secret}, %gain: f64) -> f64 {
+  %zero = arith.constant 0.0 : f64
+  %twice = arith.addf %x, %x : f64
+  %y = arith.maximumf %twice, %zero {domain_lower = -100.0, domain_upper = 100.0} : f64
+  %z = arith.mulf %y, %gain : f64
+  return %z : f64
+}`)
+	_, err := pass.Run(t.Context(), source, pass.Inputs{Args: golden.Args(t, source, "[0.001, 1000]")}, "--polynomial-approximation")
+	if want := "in.mlir:4:8: error: 'arith.maximumf' has no polynomial on [-100, 100] that is close enough"; err == nil || !strings.HasPrefix(err.Error(), want) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestTheNoticeGivesTheDegreeAndTheError(t *testing.T) {
 	var notices []string
 	ctx := diag.Listen(t.Context(), diag.Listener{Notice: func(text string) { notices = append(notices, text) }})

@@ -50,9 +50,9 @@ const (
 // rehearse mends the fits until the results are good to a share of their size, or nothing helps. It
 // gives a notice for results that fall short, and an error for those that are of no use.
 func rehearse(c *pass.Context, m *ir.Module, fits []*fit, goal float64) (notice string, err error) {
-	samplers, err := ranges.Samplers(m, c.Inputs)
-	if err != nil {
-		return "", err
+	samplers, _ := ranges.Samplers(m, c.Inputs)
+	if len(samplers) == 0 { // stated domains need no function that can be run
+		return "", nil
 	}
 	r := &rehearsal{Context: c, module: m, sampler: samplers[0]}
 	r.takeSamples(fits)
@@ -74,7 +74,7 @@ func rehearse(c *pass.Context, m *ir.Module, fits []*fit, goal float64) (notice 
 		return "", nil
 	}
 	notice = fmt.Sprintf("results of size %.3g err by up to %.2g, for %s", worst.size, worst.error, r.sampler.Basis())
-	if worst.share() > 2 && worst.size > 0 && r.sampler.Given != nil && !slices.ContainsFunc(fits, func(f *fit) bool { return f.degree != 0 }) {
+	if worst.error > 2*max(worst.size, 1) && r.sampler.Given != nil && !slices.ContainsFunc(fits, func(f *fit) bool { return f.degree != 0 }) {
 		f := slices.MaxFunc(fits, func(a, b *fit) int { return cmp.Compare(a.looseness(), b.looseness()) })
 		return "", f.culprit.Errorf("has no polynomial on %s that is close enough: %s", f.domain, notice).
 			WithHint("narrow the range of its argument, or state a degree to compile it all the same")
@@ -211,7 +211,7 @@ func (f *fit) inPlaceOf(exact interp.Value, arguments []float64) interp.Value {
 	for i, x := range arguments {
 		if t := f.unit(x); math.Abs(t) <= 1 {
 			values[i] = f.series.At(t)
-		} else if math.IsNaN(values[i]) {
+		} else if math.IsNaN(values[i]) && f.basis != "" {
 			values[i] = f.series.At(math.Copysign(1, t))
 		}
 	}

@@ -155,4 +155,3 @@ func isPlainSum(op *ir.Op) bool {
 	add := body.Last().Operand(0).DefinedBy(arith.AddF)
 	return add != nil && len(body.Args) == 2 && slices.Contains(add.Operands(), body.Args[0]) && slices.Contains(add.Operands(), body.Args[1])
 }
-

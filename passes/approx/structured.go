@@ -121,4 +121,3 @@ func mergeTwinInputs(s linalg.Structured) {
 		}
 	}
 }
-
