@@ -76,15 +76,7 @@ func (o *output) sendBatch() (more bool) {
 	for stream, text := range o.pending {
 		n := min(len(text), room)
 		more = more || n < len(text)
-		for start := n - 1; start >= max(0, n-utf8.UTFMax); start-- {
-			if utf8.RuneStart(text[start]) {
-				if !utf8.FullRune(text[start:n]) {
-					n = start
-				}
-				break
-			}
-		}
-		if n > 0 {
+		if n = cell.WholeCharacters(text[:n]); n > 0 {
 			o.sink.Stream(streamNames[stream], strings.ToValidUTF8(string(text[:n]), "\ufffd"))
 			o.pending[stream], room = text[n:], room-n
 		}

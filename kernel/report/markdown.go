@@ -94,6 +94,8 @@ func plainText(node ast.Node, source []byte) string {
 			return string(node.Value(source))
 		}
 		return html.UnescapeString(string(util.UnescapePunctuations(node.Value(source))))
+	case *formula:
+		return node.tex
 	case *ast.AutoLink:
 		return string(node.Label(source))
 	}
@@ -104,7 +106,7 @@ func plainText(node ast.Node, source []byte) string {
 	return out.String()
 }
 
-// RegisterFuncs takes over images and raw HTML from goldmark.
+// RegisterFuncs adds formulas, and takes over images and raw HTML from goldmark.
 func (p *prose) RegisterFuncs(registry renderer.NodeRendererFuncRegisterer) {
 	register := func(kind ast.NodeKind, render func(node ast.Node, source []byte) string) {
 		registry.Register(kind, func(w util.BufWriter, source []byte, node ast.Node, entering bool) (ast.WalkStatus, error) {
@@ -115,6 +117,7 @@ func (p *prose) RegisterFuncs(registry renderer.NodeRendererFuncRegisterer) {
 			return ast.WalkSkipChildren, err
 		})
 	}
+	register(kindFormula, renderFormula)
 	register(ast.KindImage, func(node ast.Node, source []byte) string {
 		return p.image(string(node.(*ast.Image).Destination), plainText(node, source))
 	})
@@ -215,25 +218,4 @@ func (p *prose) dataURI(address string) string {
 		return ""
 	}
 	return "data:" + kind + ";base64," + base64.StdEncoding.EncodeToString(data)
-}
-
-// formulas keeps TeX between dollar signs as it was written; Markdown would take its * and \ for its own.
-type formulas struct{}
-
-func (formulas) Trigger() []byte { return []byte{'$'} }
-
-func (formulas) Parse(_ ast.Node, block text.Reader, _ parser.Context) ast.Node {
-	line, segment := block.PeekLine()
-	fence := line[:len(line)-len(bytes.TrimLeft(line, "$"))]
-	formula, _, closed := bytes.Cut(line[len(fence):], fence)
-	// "$5 and $6" and "${a} or ${b}" hold no formula.
-	if !closed || len(fence) == 1 && len(bytes.TrimSpace(formula)) != len(formula) || bytes.HasPrefix(formula, []byte("{")) {
-		return nil
-	}
-	block.Advance(len(formula) + 2*len(fence))
-	start := segment.Start + len(fence)
-	node := ast.NewCodeSpan()
-	node.SetAttributeString("class", "formula")
-	node.AppendChild(node, ast.NewRawTextSegment(text.NewSegment(start, start+len(formula))))
-	return node
 }

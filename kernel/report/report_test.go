@@ -266,11 +266,11 @@ func pageOf(t *testing.T, s script, path string) string {
 }
 
 func TestPageHoldsEverything(t *testing.T) {
-	path := save(t, notebookOf("md:# A `%title`\n## Part one\n## Part one\n$a*b*c$ for $5 or $6 <sub>2</sub>\n\n![dot](dot%201.svg) ![far](https://example.com/a.png)", "table", "history %0 = op"))
+	path := save(t, notebookOf("md:# A `%title`\n## Part one\n## Part one\n$$\n\\frac12\n$$ $a*b*\\odd$ for $5 or $6 <sub>2</sub>\n\n![dot](dot%201.svg) ![far](https://example.com/a.png)", "table", "history %0 = op"))
 	write(t, filepath.Join(filepath.Dir(path), "dot 1.svg"), []byte("<svg/>"))
 	contains(t, pageOf(t, script{answer: "w.csv"}, path),
 		"<title>A %title</title>", `href="#Part-one-2"`, `<h2 id="Part-one-2">`,
-		`<code class="formula">a*b*c</code> for $5 or $6 <sub>2</sub>`,
+		`<math display="block"><mrow><mfrac><mn>1</mn><mn>2</mn></mfrac></mrow></math> <code class="formula">a*b*\odd</code> for $5 or $6 <sub>2</sub>`,
 		`src="data:image/svg+xml;base64,PHN2Zy8+"`, `<a href="https://example.com/a.png">`, "<table></table>",
 		`{"texts":["%0 = op"],"steps":[{"number":0,"title":"%0 = op","lines":[[0,1]]},{"number":3,"title":"cse","lines":[[0,2,1]]}]}`,
 		"seed 7", "log N 12", "abc123  w.csv", "  n.ipynb", " cores")

@@ -39,6 +39,7 @@ func TestHeirsStepsAreCheckedDownToTheScheme(t *testing.T) {
 		n.do("%heir --mlir-to-"+scheme, "added --annotate-module", "split-preprocessing", "$ heir-opt --annotate-module")
 		n.do("%check", allChecked)
 		n.do("%eval", " 20 ")
+		n.do("%noise --measure", "measured noise", "!<<< here")
 		n.do("%stats", "rotations 3 multiplications 1")
 		n.do("%levels", "modulus left")
 		n.do("%diff 1 2", "secret.generic")

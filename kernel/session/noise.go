@@ -33,7 +33,7 @@ var _ = define(command{name: "%noise", group: "views", usage: "[--measure] [--al
 		escape, typical := c.findEscape(h, m), h
 		if escape != nil { // the prediction is then for a sample that stays in range
 			view.marked, typical.args = escape.show(view.doc), &arguments{entry: h.args.entry}
-		view.doc.Line(render.Warn, "the figures are predicted for inputs that stay in range, and none is measured")
+			view.doc.Line(render.Warn, "the figures are predicted for inputs that stay in range, and none is measured")
 		}
 		if view.Prediction, err = c.predict(typical, m); err != nil {
 			return err

@@ -97,13 +97,6 @@ func parseCommands(source *diag.Source) ([]script.Command, error) {
 	return commands, err
 }
 
-// settings gives the values of %set, under those of the command line.
-func (s *Session) settings() map[string]string {
-	all := maps.Clone(s.state.settings)
-	maps.Copy(all, s.options.Settings)
-	return all
-}
-
 // IsComplete reports whether a cell's brackets are closed.
 func (s *Session) IsComplete(code string) bool {
 	if body, isGo := goBody(code); isGo {

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"sync"
 	"time"
-	"unicode/utf8"
 
 	"fhelab/kernel/internal/cell"
 	"fhelab/kernel/internal/nbformat"
@@ -124,7 +123,7 @@ func (o *outputs) flushSoon() {
 
 // flush shows the status line only once the streams pause: each batch would push it out again.
 func (o *outputs) flush() {
-	if wholeCharacters(o.pending) == 0 {
+	if cell.WholeCharacters(o.pending) == 0 {
 		o.flushStatus()
 		return
 	}
@@ -137,7 +136,7 @@ func (o *outputs) flushStream(end bool) {
 	for len(o.pending) > 0 {
 		n := min(len(o.pending), batchBytes)
 		if !end || n < len(o.pending) {
-			n = wholeCharacters(o.pending[:n])
+			n = cell.WholeCharacters(o.pending[:n])
 		}
 		if n == 0 {
 			return
@@ -146,18 +145,6 @@ func (o *outputs) flushStream(end bool) {
 		o.pending = o.pending[n:]
 		o.wait(o.bytes.spend(size, time.Now()))
 	}
-}
-
-func wholeCharacters(text []byte) int {
-	for i := len(text) - 1; i >= max(0, len(text)-utf8.UTFMax); i-- {
-		if utf8.RuneStart(text[i]) {
-			if !utf8.FullRune(text[i:]) {
-				return i
-			}
-			break
-		}
-	}
-	return len(text)
 }
 
 // add sends an output that stays.

@@ -1,6 +1,9 @@
 package cell
 
-import "strings"
+import (
+	"strings"
+	"unicode/utf8"
+)
 
 // Output is one thing shown under a cell.
 type Output struct {
@@ -53,4 +56,17 @@ func Unmark(text string) (plain string, spans [][2]int) {
 		}
 	}
 	return out.String(), spans
+}
+
+// WholeCharacters gives the length of text without a last character that is cut short.
+func WholeCharacters(text []byte) int {
+	for i := len(text) - 1; i >= max(0, len(text)-utf8.UTFMax); i-- {
+		if utf8.RuneStart(text[i]) {
+			if !utf8.FullRune(text[i:]) {
+				return i
+			}
+			break
+		}
+	}
+	return len(text)
 }

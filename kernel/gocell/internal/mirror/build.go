@@ -154,8 +154,8 @@ func Parts(t types.Type) (parts []types.Type) {
 // setFieldType reaches a struct's fields through reflect's own view of its types, so that it assumes no offsets.
 func setFieldType(of reflect.Type, i int, to reflect.Type) {
 	type field struct {
-		name, typ unsafe.Pointer
-		offset    uintptr
+		_, typ unsafe.Pointer // the first is its name
+		_      uintptr        // its offset
 	}
 	header := reflect.TypeOf(of).Elem().Size() // of what all types have; a struct's package and fields follow
 	fields := *(*[]field)(unsafe.Add(reflect.ValueOf(of).UnsafePointer(), header+unsafe.Sizeof(uintptr(0))))

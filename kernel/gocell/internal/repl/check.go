@@ -1,6 +1,7 @@
 package repl
 
 import (
+	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -63,6 +64,9 @@ func (r *REPL) check(file *ast.File, declared []string, bare ast.Expr) (*types.P
 func (r *REPL) advice(message string, file *ast.File) string {
 	if twice := regexp.MustCompile(`type (\S+)\) as (\S+) value`).FindStringSubmatch(message); twice != nil && twice[1] == twice[2] {
 		return "; a type declared again is a new one, so make the older value again too"
+	}
+	if name, _, ok := strings.Cut(message, "."); ok && strings.Contains(message, " undefined (") && r.objects[name] != nil && r.imports[name] != "" {
+		return fmt.Sprintf("; your %s hides the package, and import %q brings that back", name, r.imports[name])
 	}
 	found := regexp.MustCompile(`^undefined: ([\w.]+)$|^([\w.]+) undefined \(type [^,]*\)$`).FindStringSubmatch(message)
 	if found == nil {
