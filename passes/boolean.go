@@ -43,7 +43,7 @@ func cggiSteps(o cggiOptions) []string {
 var _ = pass.DefinePipeline(pass.Info{
 	Name: "mlir-to-cggi",
 	Doc: `Compiles an integer program to a proven circuit of CGGI bootstraps.
-Any integer op of up to 64 bits will do, also comparisons, divisions, secret conditions and secret indices.`,
+Any integer op will do, also comparisons, divisions, secret conditions and secret indices.`,
 	Example: cggiExample,
 }, cggiDefaults, cggiSteps)
 

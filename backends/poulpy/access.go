@@ -85,7 +85,7 @@ func (e *emitter) accessNumbers(op *ir.Op, operands []*ir.Value) {
 		row := op.Result().Type.Shape()[op.Result().Type.Rank()-1]
 		e.line("%s.chunks_mut(%d).for_each(|row| row.rotate_left(%s.rem_euclid(%[2]d) as usize));", e.updated(op, operands[0]), max(row, 1), e.name(operands[1]))
 	case "affine.apply", "affine.min", "affine.max":
-		e.let(op.Result(), "%s", extreme(strings.TrimPrefix(op.Name(), "affine."), e.affine(op.Attr("map").(*ir.AffineMap), operands)))
+		e.let(op.Result(), "%s", e.indices().Extreme(strings.TrimPrefix(op.Name(), "affine."), op.Attr("map"), operands))
 	case "tensor.pad":
 		if len(operands) > 1 || !arith.Is(op.Body().Last().Operand(0), 0) {
 			panic(unsupported(op))
@@ -109,7 +109,7 @@ func (e *emitter) updated(op *ir.Op, from *ir.Value) string {
 func (e *emitter) element(op *ir.Op, vector string, operands []*ir.Value) string {
 	indices, shape := rustexpr.Each(operands[1:], e.name), operands[0].Type.Shape()
 	if op.Def.Dialect() == "affine" {
-		indices = e.affine(op.Attr("map").(*ir.AffineMap), operands[1:])
+		indices = e.indices().Affine(op.Attr("map").(*ir.AffineMap), operands[1:])
 	}
 	terms := []string{"0"}
 	for i, stride := range num.Strides(shape) {

@@ -1,8 +1,6 @@
 package poulpy
 
 import (
-	"fmt"
-	"slices"
 	"strings"
 
 	"fhelab/backends/internal/rustexpr"
@@ -12,22 +10,13 @@ import (
 
 func (e *emitter) name(v *ir.Value) string { return e.variables[v].name }
 
+func (e *emitter) indices() rustexpr.Names { return e.name }
+
 func (e *emitter) span(op *ir.Op) string {
 	if op.Attr("unsignedCmp") != nil {
 		panic(unsupported(op))
 	}
-	var lower, upper, step string
-	if op.Name() == "scf.for" {
-		lower, upper, step = e.name(op.Operand(0)), e.name(op.Operand(1)), e.name(op.Operand(2))+" as usize"
-	} else {
-		lower = extreme("max", e.affine(op.Attr("lowerBoundMap").(*ir.AffineMap), op.Group("lower")))
-		upper = extreme("min", e.affine(op.Attr("upperBoundMap").(*ir.AffineMap), op.Group("upper")))
-		step = fmt.Sprint(op.IntAttr("step"))
-	}
-	if step == "1" {
-		return lower + ".." + upper
-	}
-	return fmt.Sprintf("(%s..%s).step_by(%s)", lower, upper, step)
+	return e.indices().Span(op)
 }
 
 func (e *emitter) loop(op *ir.Op) {
@@ -71,22 +60,8 @@ func (e *emitter) loop(op *ir.Op) {
 	}
 }
 
-func (e *emitter) condition(op *ir.Op) string {
-	set, ok := op.Attr("condition").(*ir.IntegerSet)
-	if !ok {
-		return e.name(op.Operand(0)) + " != 0"
-	}
-	tests := []string{"true"}
-	for i, text := range e.affine(&set.Map, op.Operands()) {
-		if tests = append(tests[:i], text+" >= 0"); set.Equality[i] {
-			tests[i] = text + " == 0"
-		}
-	}
-	return strings.Join(tests, " && ")
-}
-
 func (e *emitter) branch(op *ir.Op) {
-	e.line("%sif %s {", e.letAll(op.Results), e.condition(op))
+	e.line("%sif %s {", e.letAll(op.Results), e.indices().Condition(op))
 	var filled [2]map[*variable]bool
 	for k, region := range op.Regions {
 		if region.Empty() {
@@ -114,31 +89,4 @@ func (e *emitter) branch(op *ir.Op) {
 		}
 	}
 	e.line("}%s", strings.Repeat(";", min(len(op.Results), 1)))
-}
-
-// extreme is the max or min of expressions.
-func extreme(which string, texts []string) string {
-	text := texts[0]
-	for _, other := range texts[1:] {
-		text = fmt.Sprintf("i64::%s(%s, %s)", which, text, other)
-	}
-	return text
-}
-
-var affineCalls = map[ir.AffineKind]string{
-	ir.AffineAdd: "i64::wrapping_add(%s, %s)", ir.AffineMul: "i64::wrapping_mul(%s, %s)", ir.AffineMod: "i64::rem_euclid(%s, %s)",
-	ir.AffineFloorDiv: "i64::div_euclid(%s, %s)", ir.AffineCeilDiv: "-i64::div_euclid(i64::wrapping_neg(%s), %s)",
-}
-
-func (e *emitter) affine(m *ir.AffineMap, operands []*ir.Value) []string {
-	var text func(x *ir.AffineExpr) string
-	text = func(x *ir.AffineExpr) string {
-		if at := slices.Index([]ir.AffineKind{ir.AffineDim, ir.AffineSymbol}, x.Kind); at >= 0 {
-			return e.name(operands[at*m.Dims+int(x.Value)])
-		} else if x.Kind == ir.AffineConst {
-			return fmt.Sprint(x.Value, "_i64")
-		}
-		return fmt.Sprintf(affineCalls[x.Kind], text(x.LHS), text(x.RHS))
-	}
-	return rustexpr.Each(m.Results, text)
 }

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"fhelab/backends/internal/rustexpr"
 	"fhelab/compiler/dialect/fn"
@@ -57,7 +58,7 @@ func (p *program) function(f *ir.Op) *function {
 		made.filled = append(made.filled, v.filled)
 		fmt.Fprintf(&parameters, "    %s: %s,\n", v.name, v.parameterType())
 	}
-	body := mutMark.ReplaceAllStringFunc(strings.Join(e.lines, ""), func(marked string) string {
+	body := mutMark().ReplaceAllStringFunc(strings.Join(e.lines, ""), func(marked string) string {
 		if name := marked[1:]; e.named[name].mutable {
 			return "mut " + name
 		}
@@ -68,7 +69,7 @@ func (p *program) function(f *ir.Op) *function {
 }
 
 // mutMark stands before a name that is being bound, until it is known whether that needs mut.
-var mutMark = regexp.MustCompile(`@v[0-9]+`)
+var mutMark = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`@v[0-9]+`) })
 
 var typeNames = map[*ir.Type]string{
 	poulpy.Scratch: "ScratchOwned<BE>", poulpy.SecretKey: "Sk", poulpy.TensorKey: "Tsk", poulpy.AutomorphismKeys: "Akm", poulpy.Constants: "Constants",

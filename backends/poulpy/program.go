@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"fhelab/backends/internal/rustexpr"
 	"fhelab/compiler/dialect/fn"
@@ -119,21 +120,15 @@ func (p *program) server(backend string) string {
 		field(p.plaintexts), field(p.transforms)))
 }
 
-var (
-	variableName = regexp.MustCompile(`\bv[0-9]+\b`)
-	notInName    = regexp.MustCompile(`[^a-z0-9]+`)
-	keywords     = strings.Fields(`abstract as async await become box break const continue crate do dyn else enum extern false final fn for gen
-		if impl in let loop macro match mod move mut override priv pub ref return self static struct super trait true try type typeof
-		unsafe unsized use virtual where while yield`)
-)
+var variableName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bv[0-9]+\b`) })
 
 // markUnused puts an underscore before each variable that a function names only once, so that Rust does not warn.
 func markUnused(text string) string {
 	counts := map[string]int{}
-	for _, name := range variableName.FindAllString(text, -1) {
+	for _, name := range variableName().FindAllString(text, -1) {
 		counts[name]++
 	}
-	return variableName.ReplaceAllStringFunc(text, func(name string) string {
+	return variableName().ReplaceAllStringFunc(text, func(name string) string {
 		if counts[name] == 1 {
 			return "_" + name
 		}
@@ -143,8 +138,8 @@ func markUnused(text string) string {
 
 // name makes a function's name one that Rust takes, and that no other has.
 func (p *program) name(symbol string) string {
-	stem := strings.Trim(notInName.ReplaceAllString(strings.ToLower(symbol), "_"), "_")
-	if stem == "" || stem[0] <= '9' || variableName.MatchString(stem) || slices.Contains(keywords, stem) {
+	stem, valid := rustexpr.SnakeCase(symbol)
+	if !valid || variableName().MatchString(stem) {
 		stem = strings.TrimSuffix("fn_"+stem, "_") + "_"
 	}
 	name := stem

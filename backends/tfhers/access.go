@@ -47,7 +47,7 @@ func (e *emitter) access(op *ir.Op) {
 		shape := op.Result().Type.Shape()
 		e.let(op.Result(), "rotate(%s, %d, signed(%s, %d))", e.owned(operands[0]), max(shape[len(shape)-1], 1), e.text(operands[1]), operands[1].Type.Width())
 	case "affine.apply", "affine.min", "affine.max":
-		e.let(op.Result(), "%s", e.bound(op.Attr("map"), operands, strings.TrimPrefix(op.Name(), "affine.")))
+		e.let(op.Result(), "%s", e.indices().Extreme(strings.TrimPrefix(op.Name(), "affine."), op.Attr("map"), operands))
 	default:
 		e.unsupported(op)
 	}
@@ -102,7 +102,7 @@ func (e *emitter) fromElements(op *ir.Op) {
 func (e *emitter) position(op *ir.Op, operands []*ir.Value) string {
 	indices := rustexpr.Each(operands[1:], e.text)
 	if op.Def.Dialect() == "affine" {
-		indices = e.affine(op.Attr("map"), operands[1:])
+		indices = e.indices().Affine(op.Attr("map").(*ir.AffineMap), operands[1:])
 	}
 	return fmt.Sprintf("position(%s, %s)", rustexpr.Slice(indices), rustexpr.Slice(operands[0].Type.Shape()))
 }

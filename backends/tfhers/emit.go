@@ -149,20 +149,15 @@ func checkStage(m *ir.Module, functions []*ir.Op) error {
 	return nil
 }
 
-var (
-	notInNames = regexp.MustCompile(`[^a-z0-9]+`)
-	// reserved holds Rust's keywords and the names that emitted code uses.
-	reserved = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(|[0-9].*|[vw][0-9]+|c|i|key|arguments|evaluate|wrap|signed|unsigned|position|part|gather|scatter|` +
-			`abstract|as|async|await|become|box|break|const|continue|crate|do|dyn|else|enum|extern|false|final|fn|for|gen|if|impl|in|let|loop|` +
-			`macro|match|mod|move|mut|override|priv|pub|ref|return|self|static|struct|super|trait|true|try|type|typeof|unsafe|unsized|use|virtual|where|while|yield)$`)
-	})
-)
+// reserved matches the names that emitted code uses.
+var reserved = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^([vw][0-9]+|c|i|key|arguments|evaluate|wrap|signed|unsigned|position|part|gather|scatter|rotate)$`)
+})
 
 // identifier is an unused Rust name close to the source's.
 func (e *emitter) identifier(name string) string {
-	name = strings.Trim(notInNames.ReplaceAllString(strings.ToLower(name), "_"), "_")
-	if reserved().MatchString(name) || e.taken[name] {
+	name, valid := rustexpr.SnakeCase(name)
+	if !valid || reserved().MatchString(name) || e.taken[name] {
 		return e.fresh()
 	}
 	e.taken[name] = true
@@ -233,7 +228,11 @@ func (e *emitter) entry(f *ir.Op, name string) error {
 			if gate.Encrypted(v.Type) {
 				width = 1
 				if i < len(source) && gate.Count(source[i])*gate.Width(source[i]) == count {
-					count, width = gate.Count(source[i]), gate.Width(source[i])
+					// The client's integers have 64 bits, so a wider one goes in equal pieces.
+					for width = min(gate.Width(source[i]), 64); gate.Width(source[i])%width != 0; {
+						width--
+					}
+					count /= width
 				}
 			}
 			label := fmt.Sprint("result", i)

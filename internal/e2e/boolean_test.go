@@ -4,13 +4,17 @@ import (
 	"flag"
 	"fmt"
 	"math"
+	"math/big"
 	"math/rand/v2"
 	"os"
+	"strings"
 	"testing"
 
 	"fhelab/compiler/dialect/fn"
 	"fhelab/compiler/eval"
+	"fhelab/compiler/interp"
 	"fhelab/compiler/ir"
+	"fhelab/compiler/num"
 	"fhelab/internal/golden"
 	_ "fhelab/passes"
 )
@@ -107,6 +111,50 @@ func TestIdiomsTakeFewBootstraps(t *testing.T) {
 		source := golden.Parse(t, "func.func @f(%x: i16 {secret.secret}) -> i16 {\n%zero = arith.constant 0 : i16\n"+body+"\nreturn %r : i16\n}")
 		if count := agreeOnEdgyArgs(t, source, golden.Compile(t, source, "--mlir-to-cggi"), 200); count > most {
 			t.Errorf("%d bootstraps, more than %d, for\n%s", count, most, body)
+		}
+	}
+}
+
+func TestWideIntegersAsCircuits(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 3))
+	bodies := []string{
+		"%n = arith.trunci %a : !w to i33\n%r = arith.extsi %n : i33 to !w",
+		"%n = arith.trunci %a : !w to i64\n%x = arith.extui %n : i64 to !w\n%r = arith.muli %x, %x : !w",
+		"%k = arith.constant 37 : !w\n%r = arith.shrsi %a, %k : !w",
+		"%k = arith.constant 1000003 : !w\n%r = arith.remui %a, %k : !w",
+		"%k = arith.constant -5 : !w\n%t = tensor.from_elements %a, %b, %k, %a : tensor<4x!w>\n%n = arith.trunci %b : !w to i2\n" +
+			"%i = arith.index_castui %n : i2 to index\n%r = tensor.extract %t[%i] : tensor<4x!w>",
+	}
+	for name := range strings.FieldsSeq("addi subi muli andi ori xori shli shrsi shrui maxsi maxui minsi minui divsi divui remsi remui") {
+		bodies = append(bodies, "%r = arith."+name+" %a, %b : !w")
+	}
+	for predicate := range strings.FieldsSeq("eq ne slt sle sgt sge ult ule ugt uge") {
+		bodies = append(bodies, "%c = arith.cmpi "+predicate+", %a, %b : !w\n%k = arith.constant 7 : !w\n"+
+			"%r = scf.if %c -> !w {\nscf.yield %a : !w\n} else {\nscf.yield %k : !w\n}")
+	}
+	for i, body := range bodies {
+		width := []int{65, 128, 70}[i%3]
+		if strings.Contains(body, "div") || strings.Contains(body, "%r = arith.rem") {
+			width = 66
+		}
+		source := golden.Parse(t, fmt.Sprintf("!w = i%d\nfunc.func @f(%%a: !w {secret.secret}, %%b: !w {secret.secret}) -> !w {\n%s\nreturn %%r : !w\n}", width, body))
+		compiled := golden.Compile(t, source, "--mlir-to-cggi")
+		draw := func() interp.Value { // not zero, which is no divisor
+			v := new(big.Int).Mul(big.NewInt(edgyInteger(r, 64)), big.NewInt(edgyInteger(r, 64)))
+			if v = []*big.Int{v, new(big.Int).Lsh(v, 60), big.NewInt(r.Int64N(140))}[r.IntN(3)]; num.BigSigned(num.WrapBig(v, width), width).Sign() == 0 {
+				v = big.NewInt(-1)
+			}
+			return num.WrapBig(v, width)
+		}
+		for range 8 {
+			args := []interp.Value{draw(), draw()}
+			if r.IntN(5) == 0 {
+				args[1] = args[0]
+			}
+			want, _ := golden.Eval(t, source, args)
+			if got, _ := golden.Eval(t, compiled, args); !num.Same(got[0], want[0]) {
+				t.Fatalf("i%d, on %v: got %v, want %v, for\n%s", width, args, got, want, body)
+			}
 		}
 	}
 }

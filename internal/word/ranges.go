@@ -136,10 +136,10 @@ func (g *Graph) given(condition ID, holds bool, id ID) Range {
 		small, large = large, small
 	}
 	r := n.Range
-	switch {
-	case id == small:
+	switch id {
+	case small:
 		r.Hi = max(r.Lo, min(r.Hi, g.Nodes[large].Hi))
-	case id == large:
+	case large:
 		r.Lo = min(r.Hi, max(r.Lo, g.Nodes[small].Lo))
 	}
 	return r

@@ -46,7 +46,7 @@ inside the generic become part of the circuit. The result is comb.lincomb and co
 		for _, result := range generic.Results {
 			noisy := !o.CleanResults && !called[fn.Around(generic)] &&
 				!slices.ContainsFunc(slices.Collect(result.Uses()), func(u *ir.Use) bool { return u.Op.Def != fn.Return })
-			for range gate.Count(result.Type.Stored()) {
+			for bits := gate.Count(result.Type.Stored()) * gate.Width(result.Type); bits > 0; bits -= results[len(results)-1].Width {
 				results = append(results, synth.Result{Word: words[len(results)], Noisy: noisy})
 			}
 		}

@@ -84,7 +84,7 @@ func (t *trace) argument(f *ir.Op, arg *ir.Value) interp.Value {
 	switch {
 	case lwe.IsPlaintext(arg.Type):
 		return fill(arg.Type, func() any {
-			p := t.run.Encode(f, t.placeholder(), ir.I64, lwe.StateOf(arg.Type).LogScale)
+			p := t.run.Encode(f, t.placeholder(), ir.I64, t.run.Params.StateOf(arg.Type).LogScale)
 			t.late[identity(p)] = true
 			return p
 		})
@@ -92,7 +92,7 @@ func (t *trace) argument(f *ir.Op, arg *ir.Value) interp.Value {
 		return unknown{}
 	}
 	return fill(arg.Type, func() any {
-		state := lwe.StateOf(arg.Type)
+		state := t.run.Params.StateOf(arg.Type)
 		c := t.run.Do(lwe.Step{Kind: lwe.Encrypt, Of: arg, Plain: t.run.Encode(f, int64(0), ir.I64, 0)}, state)
 		v := tape.ValueOf(c)
 		c.Size, t.Entries[v].Degree, t.arguments[v] = state.Size, state.Size-1, arg.Name

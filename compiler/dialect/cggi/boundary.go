@@ -2,6 +2,8 @@ package cggi
 
 import (
 	"fmt"
+	"math/big"
+	"slices"
 
 	"fhelab/compiler/boundary"
 	"fhelab/compiler/interp"
@@ -14,10 +16,16 @@ import (
 var BitsCodec = boundary.DefineCodec("bits", boundary.Codec{
 	Lower: func(_ *interp.Machine, s boundary.Stage, args []interp.Value) []interp.Value {
 		return convert(args, s.From.Inputs(), s.To.Inputs(), func(v interp.Value, whole, split *ir.Type) interp.Value {
+			if buffer, ok := v.(*interp.Buffer); ok {
+				v = buffer.Contents()
+			} else if !whole.Stored().IsShaped() {
+				v = num.Splat(nil, v)
+			}
 			var bits []int64
-			for _, integer := range gate.Flat(v) {
+			for element := range gate.Count(whole.Stored()) {
+				integer := num.BigSigned(v.(*num.Tensor).At(element), gate.Width(whole))
 				for i := range gate.Width(whole) {
-					bits = append(bits, integer>>i&1)
+					bits = append(bits, int64(integer.Bit(i)))
 				}
 			}
 			return gate.Shaped(bits, split)
@@ -25,15 +33,25 @@ var BitsCodec = boundary.DefineCodec("bits", boundary.Codec{
 	},
 	Lift: func(_ *interp.Machine, s boundary.Stage, results []interp.Value) []interp.Value {
 		return convert(results, s.From.Results(), s.To.Results(), func(v interp.Value, whole, _ *ir.Type) interp.Value {
-			bits, width := gate.Flat(v), gate.Width(whole)
-			integers := make([]int64, len(bits)/width)
-			for i, bit := range bits {
-				if bit>>1 != 0 {
-					panic(fmt.Errorf("a result holds %d where a bit belongs", bit))
+			t, width := whole.Stored(), gate.Width(whole)
+			var integers []any
+			for bits := range slices.Chunk(gate.Flat(v), width) {
+				integer := new(big.Int)
+				for i, bit := range bits {
+					if bit>>1 != 0 {
+						panic(fmt.Errorf("a result holds %d where a bit belongs", bit))
+					}
+					integer.SetBit(integer, i, uint(bit))
 				}
-				integers[i/width] = num.Wrap(integers[i/width]|bit<<(i%width), width)
+				integers = append(integers, num.WrapBig(integer, width))
 			}
-			return gate.Shaped(integers, whole.Stored())
+			switch {
+			case t.IsMemRef():
+				return interp.NewBuffer(num.FromScalars(t.Kind(), t.Shape(), integers))
+			case t.IsShaped():
+				return num.FromScalars(t.Kind(), t.Shape(), integers)
+			}
+			return integers[0]
 		})
 	},
 })
@@ -47,7 +65,7 @@ func convert(values []interp.Value, from, to []*ir.Type, f func(v interp.Value, 
 		if converted[i] = v; !gate.Encrypted(to[i]) || gate.Encrypted(from[i]) {
 			continue
 		}
-		if width := gate.Width(from[i]); width == 0 || width > 64 || gate.Count(to[i]) != width*gate.Count(from[i].Stored()) {
+		if width := gate.Width(from[i]); width == 0 || gate.Count(to[i]) != width*gate.Count(from[i].Stored()) {
 			panic(fmt.Errorf("%s says that %s holds the bits of %s, which it cannot", boundary.Attr, to[i], from[i]))
 		}
 		converted[i] = f(v, from[i], to[i])

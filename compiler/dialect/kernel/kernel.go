@@ -42,7 +42,8 @@ type circuit struct {
 // onCiphertexts applies a routine to each ciphertext of the first operand, and brings its result to
 // the level of the op's type.
 func onCiphertexts(c *interp.Call, routine func(circuit, *lwe.Ciphertext) *lwe.Ciphertext) {
-	k, want := circuit{lwe.RunOf(c.Machine, c.Op), c.Op}, lwe.StateOf(c.Op.Result().Type)
+	k := circuit{lwe.RunOf(c.Machine, c.Op), c.Op}
+	want := k.Params.StateOf(c.Op.Result().Type)
 	c.In = c.In[:1]
 	c.Map(0, func(in []interp.Value) interp.Value {
 		x, written := in[0].(*lwe.Ciphertext)

@@ -105,7 +105,11 @@ func parseOp(p *syntax.Parser, s *ir.State) {
 		if s.Attrs.Get(name) != nil {
 			p.Failf("the attribute '%s' is given twice", name)
 		}
-		s.Attrs = s.Attrs.With(name, read())
+		value := read()
+		if word, bare := value.(ir.Keyword); bare && enumOf(s.Def, name) == nil {
+			p.Failf("the attribute '%s' is no enum, so it cannot be the bare word %.40s", name, string(word))
+		}
+		s.Attrs = s.Attrs.With(name, value)
 	}
 	for p.PeekWord() != "" {
 		spec, own := s.Def.OwnAttr(p.PeekWord())

@@ -45,6 +45,7 @@ func TestFaultsAreNamed(t *testing.T) {
 		"tosa.add %v, %w : (tensor<3xi32>, tensor<2xi32>) -> tensor<3xi32>":                                                   "cannot broadcast the shapes [3] and [2]",
 		"tosa.add %v, %b : (tensor<3xi32>, tensor<3xi8>) -> tensor<3xi32>":                                                    "operands of one element type",
 		"tosa.abs %v : (tensor<3xi32>) -> tensor<4xi32>":                                                                      "shape [3], which is no tensor<4xi32>",
+		"tosa.abs %v {foo = IGNORE} : (tensor<3xi32>) -> tensor<3xi32>":                                                       "cannot be the bare word IGNORE",
 		"tosa.clz %f : (tensor<3xf32>) -> tensor<3xf32>":                                                                      "takes signed integers, not f32",
 		"tosa.reduce_sum %v axis(1) : (tensor<3xi32>) -> tensor<1xi32>":                                                       "has the axis 1, but its operand has rank 1",
 		"tosa.reduce_sum %v axes(0) : (tensor<3xi32>) -> tensor<1xi32>":                                                       "has no attribute 'axes'",

@@ -45,6 +45,9 @@ func (t *Tracer) parallel(c *interp.Call) {
 			return affine.Combine(by, result, a, b)
 		}
 		width := Width(c.Op, result.Type)
+		if width > 64 {
+			return t.wideValue(wideRules[by.Name](&t.Graph, c, []wide{t.wide(a, width), t.wide(b, width)}))
+		}
 		return t.value(rules[by.Name](&t.Graph, call{in: []word.Word{t.word(a, width), t.word(b, width)}, width: width}))
 	})
 }

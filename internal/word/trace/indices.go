@@ -190,12 +190,15 @@ func (t *Tracer) slice(c *interp.Call) {
 
 // rotate turns by each bit of an unknown amount in turn.
 func (t *Tracer) rotate(c *interp.Call) {
-	amount, open := c.In[1].(word.Word)
-	turned := c.Tensor(0)
-	if !open {
+	if !isWord(c.In[1]) {
 		t.asUsual(c)
 		return
 	}
+	amount, narrow := c.In[1].(word.Word)
+	if !narrow {
+		c.Failf("needs a secret amount of at most 64 bits")
+	}
+	turned := c.Tensor(0)
 	length := max(turned.Shape()[len(turned.Shape())-1], 1)
 	_, amount = t.DivFloor(t.Resize(amount, 64, amount.Width > 1), t.index(length))
 	for i := range bits.Len(uint(length - 1)) {

@@ -62,22 +62,25 @@ func zeros(leading bool) rule {
 
 func choose(g *graph, c call) word.Word { return g.Select(c.in[0], c.in[1], c.in[2]) }
 
-func compare(g *graph, c call) word.Word {
-	spec, _ := c.op.Def.OwnAttr("predicate")
-	a, b, predicate := c.in[0], c.in[1], spec.Cases()[c.op.IntAttr("predicate")]
+func compare(g *graph, c call) word.Word { return compared(g, c.op, c.in[0], c.in[1], g.Equal, g.Less) }
+
+// compared applies an op's predicate to words or to wide integers.
+func compared[T any](g *graph, op *ir.Op, a, b T, equal func(a, b T) word.Word, less func(a, b T, signed bool) word.Word) word.Word {
+	spec, _ := op.Def.OwnAttr("predicate")
+	predicate := spec.Cases()[op.IntAttr("predicate")]
 	switch signed := predicate[0] == 's'; predicate[len(predicate)-2:] {
 	case "eq":
-		return g.Equal(a, b)
+		return equal(a, b)
 	case "ne":
-		return g.Not(g.Equal(a, b))
+		return g.Not(equal(a, b))
 	case "lt":
-		return g.Less(a, b, signed)
+		return less(a, b, signed)
 	case "gt":
-		return g.Less(b, a, signed)
+		return less(b, a, signed)
 	case "le":
-		return g.Not(g.Less(b, a, signed))
+		return g.Not(less(b, a, signed))
 	default:
-		return g.Not(g.Less(a, b, signed))
+		return g.Not(less(a, b, signed))
 	}
 }
 

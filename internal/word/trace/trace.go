@@ -15,6 +15,7 @@ import (
 	"fhelab/compiler/interp"
 	"fhelab/compiler/ir"
 	"fhelab/compiler/pass"
+	"fhelab/internal/gate"
 	"fhelab/internal/word"
 )
 
@@ -104,6 +105,8 @@ func (t *Tracer) traced(op *ir.Op) (meaning interp.Meaning, always bool) {
 		return t.changeBasis, false
 	}
 	switch values := slices.Concat(op.Operands(), op.Results); {
+	case (op.Def.Has(ir.Elementwise) || rules[op.Name()] != nil || op.Def == builtin.Cast) && slices.ContainsFunc(values, isWide):
+		return t.wideIntegers, false
 	case op.Def.Has(ir.Elementwise) && slices.ContainsFunc(values, func(v *ir.Value) bool { return v.Type.Elem().IsFloat() }):
 		return t.floats, false
 	case rules[op.Name()] != nil:
@@ -114,6 +117,8 @@ func (t *Tracer) traced(op *ir.Op) (meaning interp.Meaning, always bool) {
 		return t.move, op.Def.Dialect() == "linalg" && slices.ContainsFunc(values, func(v *ir.Value) bool { return v.Type.IsMemRef() })
 	}
 }
+
+func isWide(v *ir.Value) bool { return gate.Width(v.Type) > 64 }
 
 func sameBits(a, b *ir.Type) bool {
 	a, b = a.Stored(), b.Stored()

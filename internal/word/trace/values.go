@@ -10,10 +10,10 @@ import (
 	"fhelab/internal/word"
 )
 
-// unknown reports whether a value is a word or a formula, or may hold some.
+// unknown reports whether a value is a word, a wide integer or a formula, or may hold some.
 func unknown(v interp.Value) bool {
 	switch v := v.(type) {
-	case word.Word, *formula:
+	case word.Word, wide, *formula:
 		return true
 	case *num.Tensor:
 		return v.Kind() == num.Objects
@@ -22,8 +22,11 @@ func unknown(v interp.Value) bool {
 }
 
 func isWord(v interp.Value) bool {
-	_, ok := v.(word.Word)
-	return ok
+	switch v.(type) {
+	case word.Word, wide:
+		return true
+	}
+	return false
 }
 
 // Width is the width of the integers in a type that a circuit can hold.
@@ -31,8 +34,8 @@ func Width(op *ir.Op, t *ir.Type) int {
 	switch t = t.Stored(); {
 	case t.Elem().IsFloat():
 		panic(op.Errorf("has floats that depend on an argument, and CGGI computes on integers").WithHint("use --mlir-to-ckks, or quantize the program"))
-	case !t.Elem().IsInt() || t.Elem().Width() > 64 || t.Elem().Width() == 0:
-		panic(op.Errorf("has the type %s, and a circuit takes integers of up to 64 bits", t))
+	case !t.Elem().IsInt() || t.Elem().Width() > maxWidth || t.Elem().Width() == 0:
+		panic(op.Errorf("has the type %s, and a circuit takes integers of up to %d bits", t, maxWidth))
 	case t.IsShaped() && !t.IsStatic():
 		panic(unfixed(op, t))
 	}
@@ -69,6 +72,9 @@ func (t *Tracer) choose(op *ir.Op, elem *ir.Type, condition word.Word, yes, no i
 		return pickFloat(t.value(condition), []interp.Value{no, yes})
 	}
 	width := Width(op, elem)
+	if width > 64 {
+		return t.wideValue(t.WideSelect(condition, t.wide(yes, width), t.wide(no, width)))
+	}
 	return t.value(t.Select(condition, t.word(yes, width), t.word(no, width)))
 }
 
@@ -78,10 +84,22 @@ func (t *Tracer) pick(op *ir.Op, elem *ir.Type, position word.Word, choices []in
 		return pickFloat(t.value(position), choices)
 	}
 	words, width := make([]word.Word, len(choices)), Width(op, elem)
-	for i, choice := range choices {
-		words[i] = t.word(choice, width)
+	if width <= 64 {
+		for i, choice := range choices {
+			words[i] = t.word(choice, width)
+		}
+		return t.value(t.Pick(position, words))
 	}
-	return t.value(t.Pick(position, words))
+	pieces := make([][]word.Word, len(choices))
+	for i, choice := range choices {
+		pieces[i] = t.wide(choice, width).Words()
+	}
+	return t.wideValue(t.FromWords(width, func(piece, _ int) word.Word {
+		for i := range words {
+			words[i] = pieces[i][piece]
+		}
+		return t.Pick(position, words)
+	}))
 }
 
 // Assemble is the value of type t whose elements f gives.
@@ -121,23 +139,32 @@ func (t *Tracer) Inputs(op *ir.Op, of *ir.Type) interp.Value {
 	if t.bits += gate.Count(of.Stored()) * width; t.bits > maxTraced {
 		panic(op.Errorf("has over %d bits of input, each of which would be a ciphertext of 16 kB", maxTraced))
 	}
-	v := Assemble(of.Stored(), func(int) interp.Value { return t.Input(width) })
+	v := Assemble(of.Stored(), func(int) interp.Value {
+		if width > 64 {
+			return t.FromWords(width, func(_, bits int) word.Word { return t.Input(bits) })
+		}
+		return t.Input(width)
+	})
 	if t.note(op); of.Stored().IsMemRef() {
 		return t.lend(interp.NewBuffer(v.(*num.Tensor)))
 	}
 	return v
 }
 
-// Words lists the elements of a result of a type. Op is blamed if it cannot.
+// Words lists the elements of a result of a type, those of over 64 bits in pieces. Op is blamed if it cannot.
 func (t *Tracer) Words(op *ir.Op, v interp.Value, of *ir.Type) []word.Word {
 	width := Width(op, of)
 	if buffer, ok := v.(*interp.Buffer); ok {
 		v = t.handBack(buffer)
 	}
 	defer t.note(op)
-	words := make([]word.Word, gate.Count(of.Stored()))
-	for i := range words {
-		words[i] = t.word(ElementAt(v, i), width)
+	var words []word.Word
+	for i := range gate.Count(of.Stored()) {
+		if width > 64 {
+			words = append(words, t.wide(ElementAt(v, i), width).Words()...)
+		} else {
+			words = append(words, t.word(ElementAt(v, i), width))
+		}
 	}
 	return words
 }

@@ -73,7 +73,7 @@ func (r *Reader) PublicBit(whole *ir.Value, position int) *ir.Value {
 	t := whole.Type.Elem()
 	element, i := position/t.Width(), position%t.Width()
 	if known := whole.Constant(); known != nil {
-		return r.Number(ir.I1, trace.ElementAt(known, element).(int64)>>i&1)
+		return r.Number(ir.I1, int64(num.BigSigned(trace.ElementAt(known, element), t.Width()).Bit(i)))
 	}
 	v := r.Element(whole, element)
 	if t == ir.Index {

@@ -179,7 +179,7 @@ func (b *booleanizer) input(v *ir.Value) interp.Value {
 
 // firstReader is the op to blame if v cannot be an input.
 func (b *booleanizer) firstReader(v *ir.Value) *ir.Op {
-	if t := v.Type.Stored().Elem(); t.IsInt() && t.Width() <= 64 {
+	if t := v.Type.Stored().Elem(); t.IsInt() {
 		return b.generic
 	}
 	if i := slices.Index(b.generic.Operands(), v); i >= 0 {
@@ -201,7 +201,7 @@ func (b *booleanizer) public(v *ir.Value) interp.Value {
 	if b.outside[v] != nil {
 		return b.outside[v]
 	}
-	if op := v.Op(); op != nil && (op.Def == arith.ExtSI || op.Def == arith.ExtUI) && b.constants.of(op.Operand(0)) == nil {
+	if op := v.Op(); op != nil && (op.Def == arith.ExtSI || op.Def == arith.ExtUI) && gate.Width(v.Type) <= 64 && b.constants.of(op.Operand(0)) == nil {
 		narrow, width := b.public(op.Operand(0)), trace.Width(op, v.Type)
 		b.outside[v] = trace.Assemble(v.Type, func(i int) interp.Value {
 			return b.Resize(trace.ElementAt(narrow, i).(word.Word), width, op.Def == arith.ExtSI)
