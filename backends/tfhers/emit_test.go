@@ -39,7 +39,7 @@ func TestALargeCircuitIsData(t *testing.T) {
 }
 
 func TestKeptLoopsReachTheRust(t *testing.T) {
-	if text := server(t, "--mlir-to-cggi=keep-loops=true", "--scheme-to-tfhe-rs"); !strings.Contains(text, " in 0i64..64i64 {") || len(text) > 8000 {
+	if text := server(t, "--mlir-to-cggi=keep-loops=true", "--scheme-to-tfhe-rs"); !strings.Contains(text, " in 0_i64..64_i64 {") || len(text) > 8000 {
 		t.Error(text)
 	}
 }
