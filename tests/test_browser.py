@@ -26,7 +26,7 @@ def page():
     assert chromium, "install Chromium, or name it in $CHROMIUM"
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
-        page = browser.new_page(viewport={"width": 1360, "height": 1000})
+        page = browser.new_page(viewport={"width": 1360, "height": 1260})
         page.set_default_timeout(PATIENCE * 1000)
         yield page
         browser.close()

@@ -186,5 +186,4 @@ def test_ten_thousand_cells_leave_memory_flat(kernel):
         if count % 2500 == 2499:
             megabytes.append(psutil.Process(manager.provisioner.pid).memory_info().rss / 1e6)
     print("\nMB after each 2,500 cells:", megabytes)
-    # Collections make it wander by a few MB. A history that was kept for each round would add far more.
-    assert megabytes[-1] < max(megabytes[:2]) + 15
+    assert megabytes[-1] < 1.25 * megabytes[0]

@@ -19,6 +19,10 @@ func TestMain(m *testing.M) {
 	ServeIfWorker(func(w *Worker) []Package {
 		return []Package{{Path: "test/probe", Docs: map[string]string{"Line": "Line gives the caller's line."}, Symbols: map[string]reflect.Value{
 			"Line": reflect.ValueOf(func(...int) int { return w.Site().Line }),
+			"Hang": reflect.ValueOf(func() {
+				fmt.Println("inside") // only now is the interrupt due
+				select {}
+			}),
 			"Ask": reflect.ValueOf(func(n int) (reply int) {
 				if err := w.Call("ask", n, &reply); err != nil {
 					panic(err)
@@ -34,6 +38,7 @@ func TestMain(m *testing.M) {
 			}),
 		}}}
 	})
+	_ = os.Setenv("FHELAB_GO_GRACE", "1h") // so that no outcome depends on the machine's speed
 	os.Exit(m.Run())
 }
 
@@ -77,25 +82,25 @@ func interrupt(t *testing.T, r *Runner, code string) string {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	sink := recorder{onStream: cancel}
-	if err := r.Run(ctx, "c", "fmt.Println()\n"+code, &sink); !errors.Is(err, context.Canceled) {
+	if err := r.Run(ctx, "c", code, &sink); !errors.Is(err, context.Canceled) {
 		t.Fatalf("%s: got %v", code, err)
 	}
 	return sink.text.String()
 }
 
 func TestInterruptKeepsState(t *testing.T) {
-	t.Setenv("FHELAB_GO_GRACE", "1h")
 	r := newRunner(t)
 	expect(t, r, "n := 0; c := make(chan int); one := func() int { d := make(chan int, 1); d <- 1; return <-d }; wait := func() { <-c }", "")
-	for _, code := range []string{"for {}", "time.Sleep(time.Hour); n++", "<-c; n++", "wait(); n++", "select {}", `for { fmt.Println("flood") }`} {
-		interrupt(t, r, code)
+	for _, code := range []string{"for {}", "time.Sleep(time.Hour); n++", "<-c; n++", "wait(); n++", "select {}", "func() { defer func() { n += 0 }(); for {} }()", "for range slices.Values([]int{1}) { for {} }", `for { fmt.Println("flood") }`} {
+		interrupt(t, r, "fmt.Println()\n"+code)
 		expect(t, r, "n + one()", "<1>")
 	}
 }
 
 func TestStuckNativeCallEndsWorker(t *testing.T) {
+	t.Setenv("FHELAB_GO_GRACE", "10ms")
 	r := newRunner(t)
-	if text := interrupt(t, r, "var wg sync.WaitGroup; wg.Add(1); wg.Wait()"); !strings.Contains(text, stateLost) {
+	if text := interrupt(t, r, "probe.Hang()"); !strings.Contains(text, stateLost) {
 		t.Errorf("got %q", text)
 	}
 	expect(t, r, "1+1", "<2>")
@@ -146,7 +151,7 @@ func TestCallsInBothDirections(t *testing.T) {
 		return n + 1, err
 	}}
 	expect(t, r, "probe.Define(func(n int) int {\nfor n < 0 {}\nreturn 100/n })\nprobe.Ask(5)", "<21>")
-	interrupt(t, r, "probe.Ask(-1)")
+	interrupt(t, r, "fmt.Println()\nprobe.Ask(-1)")
 	var n int
 	if err := r.Call(t.Context(), "defined", 2, &n, nil); err != nil || n != 50 {
 		t.Errorf("got %d, %v", n, err)
