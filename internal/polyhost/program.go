@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"fhelab/compiler/boundary"
 	"fhelab/compiler/diag"
 	"fhelab/compiler/dialect/fn"
 	"fhelab/compiler/ir"
@@ -56,11 +57,26 @@ func init() {
 
 func (p *Program) attr() *ir.DialectAttr { return hostAttr.Attr(ir.Named("program", p)) }
 
+// Host gives the program that a module was before it was lowered to polynomials, or nil if it has not been.
+func Host(ctx context.Context, m *ir.Module) (*ir.Module, error) {
+	for _, f := range fn.All(m) {
+		stages, _ := boundary.Stages(f) // a function with faulty ones is refused when it is run
+		for _, s := range stages {
+			if s.Codec == Codec {
+				host, _, err := load(ctx, s)
+				return host, err
+			}
+		}
+	}
+	return nil, nil
+}
+
 const maxText = 1 << 30
 
-// load gives the module in an attribute, and one of its functions.
-func load(ctx context.Context, a ir.Attr, name string) (*ir.Module, *ir.Op, error) {
-	p, ok := hostAttr.Match(a).Get("program").(*Program)
+// load gives the module that a stage keeps, and the function there that was lowered.
+func load(ctx context.Context, s boundary.Stage) (*ir.Module, *ir.Op, error) {
+	name, _ := ir.AsString(s.Params.Get("function"))
+	p, ok := hostAttr.Match(s.Params.Get("host")).Get("program").(*Program)
 	if !ok {
 		return nil, nil, errDamaged
 	}

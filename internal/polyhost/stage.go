@@ -153,8 +153,7 @@ func check(err error) {
 
 func lower(m *interp.Machine, s boundary.Stage, args []interp.Value) (lowered []interp.Value) {
 	r, ports := interp.State[Run](m), portsOf(s.Params.Get("args"))
-	name, _ := ir.AsString(s.Params.Get("function"))
-	module, f, err := load(m.Context, s.Params.Get("host"), name)
+	module, f, err := load(m.Context, s)
 	if check(err); len(ports) != len(s.To.Inputs()) || fn.Type(f) != s.From {
 		panic(errDamaged)
 	}

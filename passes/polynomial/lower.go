@@ -3,9 +3,12 @@ package polynomial
 import (
 	"cmp"
 	"fmt"
+	"math"
+	"math/bits"
 	"slices"
 	"strings"
 
+	"fhelab/compiler/boundary"
 	"fhelab/compiler/diag"
 	"fhelab/compiler/dialect/fn"
 	"fhelab/compiler/dialect/lwe"
@@ -16,6 +19,7 @@ import (
 	"fhelab/compiler/pass"
 	"fhelab/compiler/rewrite"
 	"fhelab/internal/polyhost"
+	"fhelab/internal/rlweparams"
 	"fhelab/internal/tape"
 )
 
@@ -85,6 +89,7 @@ func lower(c *pass.Context, m *ir.Module, schemes []lwe.Scheme) error {
 	if !coprime(slices.Concat(params.Q, params.P)) {
 		return entries[0].Errorf("has parameters whose moduli share a factor").WithHint("use distinct primes in Q and P")
 	}
+	addSpecialPrime(c, m, params)
 	traces := make([]*trace, len(entries))
 	for i, f := range entries {
 		var err error
@@ -105,9 +110,25 @@ func lower(c *pass.Context, m *ir.Module, schemes []lwe.Scheme) error {
 	return nil
 }
 
+// addSpecialPrime chooses the prime that key switching needs for a module whose parameters stand only in its
+// types, which have no place for one.
+func addSpecialPrime(c *pass.Context, m *ir.Module, p *lwe.Params) {
+	if m.Top.Attr("bgv.schemeParam") != nil || m.Top.Attr("ckks.schemeParam") != nil || len(p.P) > 0 ||
+		!holds(m.Top, lwe.Relinearize) && !holds(m.Top, lwe.Rotate) {
+		return
+	}
+	size := min(bits.Len64(slices.Max(p.Q))+1, rlweparams.MaxPrimeBits)
+	if prime, ok := rlweparams.NewPrimes(p.LogN, append(slices.Clone(p.Q), p.T)...).Below(size); ok {
+		p.P = []uint64{prime}
+		p.Write(m.Top)
+		diag.Noticef(c, "the types name no special prime for switching keys, so %d is taken; the keys have %.0f bits, and this ring is secure up to %d",
+			prime, math.Ceil(rlweparams.LogProduct(p.Q, p.P)), rlweparams.MaxLogQP(p.LogN))
+	}
+}
+
 func coprime(moduli []uint64) bool { return modarith.Coprime(rns.TypeOf(moduli...)) }
 
-// chooseFunctions gives the functions to lower, and the private ones that only those call.
+// chooseFunctions gives the functions to lower, and their helpers, which then live on only in the host's program.
 func chooseFunctions(c *pass.Context, m *ir.Module) (entries, helpers []*ir.Op) {
 	called, kept := map[*ir.Op]bool{}, map[*ir.Op]bool{}
 	var reach func(f *ir.Op, marks map[*ir.Op]bool)
@@ -120,7 +141,7 @@ func chooseFunctions(c *pass.Context, m *ir.Module) (entries, helpers []*ir.Op) 
 		}
 	}
 	for _, f := range fn.All(m) {
-		if reach(f, called); holds(f, lwe.Decrypt) && holds(f, lwe.Decode) {
+		if reach(f, called); !addedByHEIR(f) && holds(f, lwe.Decrypt) && holds(f, lwe.Decode) {
 			diag.Noticef(c, "@%s decrypts and decodes, which is the host's work, so it stays as it is", fn.Name(f))
 			kept[f] = true
 			reach(f, kept)
@@ -129,7 +150,7 @@ func chooseFunctions(c *pass.Context, m *ir.Module) (entries, helpers []*ir.Op) 
 	for _, f := range fn.All(m) {
 		switch {
 		case kept[f]:
-		case called[f] && !fn.IsPublic(f):
+		case called[f] && !fn.IsPublic(f), addedByHEIR(f):
 			helpers = append(helpers, f)
 		case touchesScheme(f):
 			entries = append(entries, f)
@@ -138,6 +159,12 @@ func chooseFunctions(c *pass.Context, m *ir.Module) (entries, helpers []*ir.Op) 
 		}
 	}
 	return entries, slices.DeleteFunc(helpers, func(f *ir.Op) bool { return kept[f] })
+}
+
+// addedByHEIR reports whether a function is one of those beside an entry: for its client, or for a part of its work.
+func addedByHEIR(f *ir.Op) bool {
+	owner, named := ir.AsString(boundary.Interface(f).Get("func_name"))
+	return named && owner != fn.Name(f) && !boundary.HasRole(f, "entry") && ir.LookupSymbol(f, owner) != nil
 }
 
 func holds(f *ir.Op, kind lwe.Kind) bool {

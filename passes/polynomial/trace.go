@@ -146,14 +146,14 @@ func (t *trace) result(f *ir.Op, index int, value interp.Value) {
 
 func holdsScheme(t *ir.Type) bool { return lwe.IsCiphertext(t) || lwe.IsPlaintext(t) }
 
-// touchesScheme reports whether op, or one inside it, makes or takes a ciphertext or a plaintext.
+// touchesScheme reports whether op, or one inside it, makes or takes a ciphertext, a plaintext or a table of them.
 func touchesScheme(op *ir.Op) bool {
 	for inner := range op.Walk() {
 		values := slices.Concat(inner.Operands(), inner.Results)
 		for _, region := range inner.Regions {
 			values = append(values, region.Args...)
 		}
-		if slices.ContainsFunc(values, func(v *ir.Value) bool { return holdsScheme(v.Type) }) {
+		if slices.ContainsFunc(values, func(v *ir.Value) bool { return holdsScheme(v.Type) || v.Type.Is("preprocessing.storage") }) {
 			return true
 		}
 	}

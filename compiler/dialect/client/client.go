@@ -11,6 +11,7 @@ import (
 	"fhelab/compiler/dialect/lwe"
 	"fhelab/compiler/interp"
 	"fhelab/compiler/ir"
+	"fhelab/internal/polyhost"
 )
 
 // The stage's parameters "args" and "results" name the helper of each of the function's arguments and
@@ -91,12 +92,29 @@ func misfit() *diag.Error {
 		WithHint("run it at a step before the pass that changed them").Because(diag.Unrunnable)
 }
 
+// runner gives the machine that has the helpers. Once a module is polynomials, they are in its host's program.
+func runner(m *interp.Machine) *interp.Machine {
+	type chosen struct{ *interp.Machine }
+	state := interp.State[chosen](m)
+	if state.Machine == nil {
+		host, err := polyhost.Host(m.Context, m.Module)
+		if err != nil {
+			panic(err)
+		}
+		if state.Machine = m; host != nil {
+			state.Machine = interp.New(m.Context, host)
+		}
+	}
+	return state.Machine
+}
+
 // through runs a helper on at most one value, with keys for its other arguments.
 func through(m *interp.Machine, name ir.Attr, gives *ir.Type, values ...interp.Value) interp.Value {
 	text, named := ir.AsString(name)
 	if !named && len(values) == 1 {
 		return values[0]
 	}
+	m = runner(m)
 	f := ir.LookupSymbol(m.Module.Top, text)
 	if f == nil || f.Name() != "func.func" || f.Attr(boundary.Attr) != nil || len(typeOf(f).Results()) != 1 || typeOf(f).Results()[0].Stored() != gives.Stored() {
 		panic(misfit())
