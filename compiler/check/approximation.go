@@ -31,7 +31,7 @@ func watchApproximations(claims []pass.Approximation) *approximations {
 	}
 	a.record = func(c *interp.Call) {
 		if values, watched := recorded[c.Op.ID]; watched {
-			recorded[c.Op.ID] = append(values, c.Out[0])
+			recorded[c.Op.ID] = append(values, kept(c.Out[0]))
 		}
 	}
 	a.replay = func(c *interp.Call) {

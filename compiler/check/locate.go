@@ -33,7 +33,7 @@ func record(ctx context.Context, m *ir.Module, entry string, args []interp.Value
 			if len(seen) == 0 {
 				t.order = append(t.order, c.Op)
 			}
-			t.values[c.Op.ID] = append(seen, value)
+			t.values[c.Op.ID] = append(seen, kept(value))
 			budget -= value.Len()
 		}
 	})

@@ -12,6 +12,8 @@ import (
 	"fhelab/compiler/num"
 )
 
+// run does not use Machine.Observe, under which each insert copies its tensor. So an observer must pass a
+// value through kept before it holds on to it.
 func run(ctx context.Context, m *ir.Module, entry string, args []interp.Value, observe func(*interp.Call)) ([]interp.Value, error) {
 	found, err := eval.FindEntry(m, entry)
 	if err != nil {
@@ -21,22 +23,32 @@ func run(ctx context.Context, m *ir.Module, entry string, args []interp.Value, o
 	dead := deadOps(m)
 	fromHeir := slices.ContainsFunc(m.Top.Attrs, func(a ir.NamedAttr) bool { return strings.HasPrefix(a.Name, "backend.") })
 	machine.Override = func(op *ir.Op) interp.Meaning {
-		if dead[op] {
+		meaning := interp.MeaningOf(op.Def)
+		switch {
+		case dead[op]:
 			return func(*interp.Call) {}
+		case fromHeir && op.Name() == "tensor.extract" && op.NumOperands() == 2 && op.Operand(1).Constant() != nil:
+			meaning = extractCyclically
+		case observe == nil:
+			return nil
 		}
-		if fromHeir && op.Name() == "tensor.extract" && op.NumOperands() == 2 && op.Operand(1).Constant() != nil {
-			return extractCyclically
+		if meaning == nil || observe == nil {
+			return meaning
 		}
-		return nil
-	}
-	if observe != nil {
-		machine.Observe = func(c *interp.Call) {
-			if !dead[c.Op] {
-				observe(c)
-			}
+		return func(c *interp.Call) {
+			meaning(c)
+			observe(c)
 		}
 	}
 	return found.Run(machine, args)
+}
+
+// kept gives a value that no later op will update in place.
+func kept(value interp.Value) interp.Value {
+	if tensor, ok := value.(*num.Tensor); ok && tensor.Scratch() {
+		return tensor.Clone()
+	}
+	return value
 }
 
 // deadOps finds the ops on which nothing depends. They are not run: a pass may leave one behind that

@@ -10,6 +10,7 @@ import (
 
 	"fhelab/compiler/analysis/ranges"
 	"fhelab/compiler/diag"
+	"fhelab/compiler/dialect/lwe"
 	"fhelab/compiler/eval"
 	"fhelab/compiler/interp"
 	"fhelab/compiler/ir"
@@ -107,11 +108,16 @@ func (t *trial) start(ctx context.Context, entry string) (err error) {
 	t.results, err = run(ctx, t.module, entry, t.args, func(c *interp.Call) {
 		for i, result := range c.Op.Results {
 			if elem := result.Type.Stored().Elem(); elem.IsFloat() && !c.Op.Def.Has(ir.ConstantLike) {
-				largest = max(largest, eval.Compare(c.Out[i:i+1], c.Out[i:i+1]).Magnitude)
 				epsilon = max(epsilon, [...]float64{num.F64: 0x1p-30, num.F32: 0x1p-23, num.F16: 0x1p-14, num.BF16: 0x1p-11}[elem.Format()])
+				if !onlyMoves(c.Op) {
+					largest = max(largest, eval.Compare(c.Out[i:i+1], c.Out[i:i+1]).Magnitude)
+				}
 			}
 		}
 	})
+	if params := lwe.ParamsOf(t.module.Top); params != nil && params.Scheme == lwe.CKKS { // lowering it rounds at its scale
+		epsilon = max(epsilon, 0x1p-30, min(math.Exp2(float64(params.LogN/2-params.LogScale)), 0x1p-20))
+	}
 	if err != nil || epsilon == 0 {
 		return err
 	}
@@ -132,6 +138,11 @@ func (t *trial) start(ctx context.Context, entry string) (err error) {
 		}
 	}
 	return nil
+}
+
+// onlyMoves reports whether an op makes no new numbers. Its result may be far larger than its work.
+func onlyMoves(op *ir.Op) bool {
+	return slices.Contains([]string{"tensor", "memref", "func", "scf", "affine"}, op.Def.Dialect())
 }
 
 func isFloat(scalar interp.Value) bool {
@@ -184,7 +195,11 @@ func describeGap(gap eval.Gap, want []interp.Value) string {
 	if _, ok := want[gap.Value].(*num.Tensor); ok {
 		where = fmt.Sprintf("element %d of %s", gap.Element, where)
 	}
-	return fmt.Sprintf("%s is %s, and was %s", where, show(gap.Got), show(gap.Want))
+	now, then := show(gap.Got), show(gap.Want)
+	if now == then {
+		now, then = eval.FormatValue(gap.Got, ir.F64), eval.FormatValue(gap.Want, ir.F64)
+	}
+	return fmt.Sprintf("%s is %s, and was %s", where, now, then)
 }
 
 func show(value interp.Value) string { return brief(eval.FormatValue(value, ir.F32)) }

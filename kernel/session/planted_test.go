@@ -151,3 +151,25 @@ func TestCheckSeesParametersThatLeaveNoRoom(t *testing.T) {
 	n.do(`%edit "plaintextModulus = 65537" "plaintextModulus = 536903681"`, "(edit) leaves no room for the noise", "runs out of room")
 	n.do("--secret-to-bgv\n%check", "LEAVES NO ROOM", "bits over its limit", " 1 failed")
 }
+
+// A check that copied or read the tensor at each insert would take many minutes.
+func TestCheckOfALoopThatFillsALargeTensor(t *testing.T) {
+	n := open(t, "%set check off", `func.func @f(%x: f32) -> tensor<200000xf32> {
+  %empty = tensor.empty() : tensor<200000xf32>
+  %full = affine.for %i = 0 to 50000 iter_args(%t = %empty) -> tensor<200000xf32> {
+    %y = arith.addf %x, %x : f32
+    %next = tensor.insert %y into %t[%i] : tensor<200000xf32>
+    affine.yield %next : tensor<200000xf32>
+  }
+  return %full : tensor<200000xf32>
+}`, "%edit addf mulf")
+	n.do("%check", "first op that differs: %y = arith.mulf")
+}
+
+func TestCheckOfASourceThatIsCiphertexts(t *testing.T) {
+	t.Chdir(t.TempDir())
+	n := open(t, "%set check off", "func.func @f(%x: tensor<4xf64> {secret.secret}, %y: tensor<4xf64> {secret.secret}) -> tensor<4xf64> {\n"+
+		"%s = arith.addf %x, %y : tensor<4xf64>\nreturn %s : tensor<4xf64>\n}", "--mlir-to-ckks", "%save low.mlir", "%load low.mlir")
+	n.do("--ckks-to-polynomial\n%check", "1 passed, 0 failed")
+	n.do("%goto 0\n%edit ckks.add ckks.sub\n%check", "0 passed, 1 failed")
+}

@@ -9,6 +9,7 @@ import (
 	"fhelab/compiler/eval"
 	"fhelab/compiler/interp"
 	"fhelab/compiler/ir"
+	"fhelab/compiler/num"
 	"fhelab/kernel/render"
 )
 
@@ -56,7 +57,8 @@ type escape struct {
 	fault *diag.Error
 	op    *ir.Op
 	// seen holds the ranges up to there.
-	seen map[*ir.Value]ranges.Interval
+	seen   map[*ir.Value]ranges.Interval
+	looked map[*ir.Value]int
 }
 
 func (e *escape) rangeOf(v *ir.Value) (ranges.Interval, bool) {
@@ -82,7 +84,7 @@ func (c *call) findEscape(h history, m *ir.Module) *escape {
 	if err != nil || h.args == nil {
 		return nil
 	}
-	e := &escape{seen: map[*ir.Value]ranges.Interval{}}
+	e := &escape{seen: map[*ir.Value]ranges.Interval{}, looked: map[*ir.Value]int{}}
 	machine := interp.New(c.ctx, m)
 	machine.Override = func(op *ir.Op) interp.Meaning {
 		meaning := interp.MeaningOf(op.Def)
@@ -106,7 +108,14 @@ func (c *call) findEscape(h history, m *ir.Module) *escape {
 }
 
 func (e *escape) note(values []*ir.Value, contents []interp.Value) {
+	const mostElements = 1 << 22 // of one value: a loop that fills a tensor passes it along on every trip
 	for i, v := range values {
+		if tensor, ok := contents[i].(*num.Tensor); ok {
+			if e.looked[v] > mostElements {
+				continue
+			}
+			e.looked[v] += tensor.Len()
+		}
 		if hull, ok := ranges.Hull(contents[i]); ok {
 			if earlier, known := e.seen[v]; known {
 				hull = hull.Join(earlier)
