@@ -2,6 +2,7 @@ package plan
 
 import (
 	"math"
+	"slices"
 
 	"fhelab/backends/lattigo/internal/graph"
 	"fhelab/backends/lattigo/internal/limb"
@@ -36,6 +37,9 @@ func (l *lowering) measure(v tape.Value, twins []graph.Ref) {
 		packTwin(c.Out[0], twin)
 
 		ct := s.export(c.In[:limbs], e.Level)
+		if s.Client.Params.Scheme == rlwekit.CKKS {
+			ct.Resize(ct.Degree(), min(e.Level, levelToHold(s.Client.Params, twin.Reals, p.scaling[v].Scale.Real)))
+		}
 		found, err := s.Client.Decrypt(ct, p.scaling[v].Scale)
 		if err != nil {
 			return err
@@ -50,6 +54,17 @@ func (l *lowering) measure(v tape.Value, twins []graph.Ref) {
 	})
 	twins[v] = l.graph.Extend(t, in, 1)[0]
 	t.Keep()
+}
+
+// levelToHold gives the lowest level that holds values at a scale, and errors far larger than they are.
+// Decrypting a deep ciphertext there is many times faster.
+func levelToHold(p rlwekit.Params, values []float64, scale float64) (level int) {
+	const spareBits = 20
+	size := max(1, slices.Max(values), -slices.Min(values))
+	for level < p.MaxLevel() && p.LogQ(level) < math.Log2(size*scale)+spareBits {
+		level++
+	}
+	return level
 }
 
 func packTwin(words limb.Limb, twin rlwekit.Vector) {
