@@ -240,9 +240,10 @@ func (t *Trace) Errors(ctx context.Context, p *lwe.Params) []float64 {
 		return math.Ldexp(size*t.unitDeviation(source), -logScale)
 	}
 	// In a full ciphertext a slot's error is a product of two Gaussians, which passes 10 deviations once
-	// in 10^6. In a vector that is repeated it is the mean of as many such products, and nearer a Gaussian.
+	// in 10^6, and there are many slots. In a vector that is repeated it is the mean of several such
+	// products, and nearer a Gaussian.
 	const float64Error = 0x1p-48
-	deviations := 7 + 3*math.Sqrt(2*float64(t.Slots)/r.n())
+	deviations := 7 + (3+math.Log2(float64(t.Slots))/4)*math.Sqrt(2*float64(t.Slots)/r.n())
 	bits := make([]float64, len(t.Steps))
 	m.run(ctx, func(i int, lanes []float64) {
 		largest := 0.0

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"math/rand/v2"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -38,6 +39,26 @@ func TestAnyNumberOfWorkersGivesTheSequentialAnswer(t *testing.T) {
 		if pool.made > 200 || len(pool.free) != pool.made {
 			t.Errorf("%d workers took %d limbs and gave back %d", workers, pool.made, len(pool.free))
 		}
+	}
+}
+
+// The readers form a chain, so without a lead the other workers would make every limb before it is needed.
+func TestALeadBoundsTheLimbsThatWait(t *testing.T) {
+	g, link, read := New(32), Zero, 0
+	for range 2000 {
+		made := g.Extend(g.Add(0, func(*Call) error { return nil }), nil, 1)[0]
+		reader := g.Add(0, func(*Call) error {
+			read++
+			runtime.Gosched()
+			return nil
+		})
+		link = g.Extend(reader, []Ref{made, link}, 1)[0]
+		reader.Keep()
+	}
+	g.Seal()
+	pool := &Pool{}
+	if err := g.Run(t.Context(), Options{Pool: pool, Workers: 4, Lead: 20}); err != nil || read != 2000 || pool.made > 40 {
+		t.Errorf("%d were read with %d limbs: %v", read, pool.made, err)
 	}
 }
 

@@ -41,6 +41,9 @@ type Options struct {
 	Workers  int                   // 0 for one on each core
 	Spent    []time.Duration       // if not nil, gains each task's time at its Tag
 	Progress func(done, total int) // if not nil, called now and then from the calling goroutine
+	// Lead, if not 0, is how many tasks a worker may run ahead of the first that is not done. That
+	// bounds the limbs which wait for a chain of slow readers.
+	Lead int
 }
 
 // Run runs a sealed graph once.
@@ -82,7 +85,16 @@ type run struct {
 	ready   idHeap
 	running int
 	done    int
+	oldest  int // the first task that is not done
 	err     error
+}
+
+// finished stands in waits for a task that is done.
+const finished = -1
+
+// mayStart reports whether a ready task is within the lead, or the only way forward.
+func (r *run) mayStart(id int32) bool {
+	return r.Lead == 0 || r.running == 0 || int(id) <= r.oldest+r.Lead
 }
 
 // over reports that no task is running or will.
@@ -135,7 +147,7 @@ const patience = 300 * time.Microsecond
 // take waits for a ready task, and returns nil once the run is over.
 func (r *run) take() *Task {
 	for !r.over() {
-		if r.err == nil && len(r.ready) > 0 {
+		if r.err == nil && len(r.ready) > 0 && r.mayStart(r.ready[0]) {
 			return r.tasks[heap.Pop(&r.ready).(int32)]
 		}
 		seen := r.changes.Load()
@@ -167,6 +179,9 @@ func (r *run) begin(t *Task, call *Call) {
 func (r *run) finish(t *Task, call *Call, err error) (next *Task) {
 	r.running--
 	r.done++
+	for r.waits[t.id] = finished; r.oldest < len(r.waits) && r.waits[r.oldest] == finished; {
+		r.oldest++
+	}
 	if r.err == nil {
 		r.err = err
 	}
@@ -185,7 +200,7 @@ func (r *run) finish(t *Task, call *Call, err error) (next *Task) {
 		if r.waits[id]--; r.waits[id] > 0 || r.err != nil {
 			continue
 		}
-		if next == nil {
+		if next == nil && r.Lead == 0 {
 			next = r.tasks[id]
 		} else {
 			heap.Push(&r.ready, id)

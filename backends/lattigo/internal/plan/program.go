@@ -182,7 +182,11 @@ func (p *Program) Encrypt(ctx context.Context) error {
 // It returns the processor time of each entry; fused ones share theirs evenly.
 func (p *Program) Evaluate(ctx context.Context, workers int, progress func(done, total int)) ([]time.Duration, error) {
 	spent := make([]time.Duration, len(p.recorded.Entries))
-	if err := p.graph.Run(ctx, graph.Options{Pool: p.session.pool, Workers: workers, Spent: spent, Progress: progress}); err != nil {
+	options := graph.Options{Pool: p.session.pool, Workers: workers, Spent: spent, Progress: progress}
+	if p.Measurements != nil { // decrypting is slower than computing
+		options.Lead = 1024
+	}
+	if err := p.graph.Run(ctx, options); err != nil {
 		return nil, err
 	}
 	for v, entries := range p.shared {
