@@ -78,6 +78,18 @@ func TestPoulpyAvoidsTheLibrarysTraps(t *testing.T) {
 	expectPoulpyAnswer(t, runOnPoulpy(t, m, args).Results, want, 1e-6)
 }
 
+func TestPoulpyTransformsWithoutTheIdentityStep(t *testing.T) {
+	m := golden.Parse(t, poulpyTypes+`func.func @f(%m: !m, %s: !s, %akm: !poulpy.automorphism_key_map, %constants: !poulpy.constants, %x: !ct) -> !ct {
+  %y = memref.alloc() : !ct
+  poulpy.linear_transform %m, %y, %x, %constants, %akm, %s <diagonals = dense<[[1., 2., 3., 4.], [0.5, 0., -1., 2.]]> : tensor<2x4xf64>,
+    babySteps = [1, 3], giantSteps = [2, 2], logDelta = 30, logBudget = 6, base2k = 52> : (!m, !ct, !ct, !poulpy.constants, !poulpy.automorphism_key_map, !s) -> ()
+  return %y : !ct
+}`)
+	args := golden.Args(t, m, "[[0.5, -1, 0.25, 0.75]]")
+	want, _ := golden.Eval(t, m, args)
+	expectPoulpyAnswer(t, runOnPoulpy(t, m, args).Results, want, 1e-5)
+}
+
 // The examples hold every op of the dialect. Each becomes a function, and one program calls them all.
 func TestPoulpyRunsEveryOp(t *testing.T) {
 	const result = "memref<?xf64>"

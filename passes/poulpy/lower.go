@@ -131,6 +131,10 @@ func check(op *ir.Op) error {
 	if op.Def == fn.Func && slices.ContainsFunc(op.Body().Args, func(v *ir.Value) bool { return v.Type.Elem().Body() != nil && !isCiphertext(v) }) {
 		return op.Errorf("takes a key or a plaintext, which cannot be lowered to Poulpy").WithHint("pass ciphertexts and numbers, and encode in the function")
 	}
+	if op.Def.Dialect() == "preprocessing" && touchesScheme(op) {
+		return op.Errorf("keeps a plaintext in one of HEIR's tables, which cannot be lowered to Poulpy").
+			WithHint("compile the source program here with --mlir-to-ckks, or run this one with --on lattigo")
+	}
 	if !touchesScheme(op) {
 		return nil
 	}

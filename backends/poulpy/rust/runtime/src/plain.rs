@@ -110,7 +110,8 @@ pub fn encode_transform(
     }
     let row = |(baby, plaintext)| Diagonal { baby, plaintext };
     let matrix = LinearTransformation {
-        baby_steps: Vec::from_iter(BTreeSet::from_iter(babies.iter().copied())),
+        // The library wants the step 0 even if no diagonal takes it.
+        baby_steps: Vec::from_iter(BTreeSet::from_iter(babies.iter().copied().chain([0]))),
         giant_steps: steps.into_iter().map(|(rot, rows)| GiantStep { rot, diagonals: rows.into_iter().map(row).collect() }).collect(),
         rotations: Default::default(),
     };
