@@ -35,7 +35,10 @@ type evaluation struct {
 	ctx     context.Context
 	session *plan.Session
 	report  *eval.Report
+	large   bool // its keys and plaintexts are notable
 }
+
+const tightGCPercent = 10
 
 func run(ctx context.Context, r backends.Request) (*eval.Report, error) {
 	recorder, err := tape.NewRecorder(r.Entry.Func)
@@ -158,8 +161,8 @@ func (e *evaluation) prepare(outputs []tape.Value, measure bool) (*plan.Program,
 	if err != nil {
 		return nil, err
 	}
-	if large { // making keys leaves as much garbage as it keeps
-		defer debug.SetGCPercent(debug.SetGCPercent(10))
+	if e.large = e.large || large; e.large { // making keys leaves as much garbage as it keeps
+		defer debug.SetGCPercent(debug.SetGCPercent(tightGCPercent))
 	}
 	spent, err := program.Prepare(e.ctx, func(phase plan.Phase, done, total int) {
 		e.progress([...]string{"making keys", "making bootstrapping keys", "encoding plaintexts"}[phase])(done, total)

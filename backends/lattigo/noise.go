@@ -1,6 +1,7 @@
 package lattigo
 
 import (
+	"runtime/debug"
 	"slices"
 
 	"fhelab/backends/lattigo/internal/plan"
@@ -18,6 +19,9 @@ func (e *evaluation) measure() ([]plan.Measurement, error) {
 	program, err := e.prepare(nil, true)
 	if err != nil {
 		return nil, err
+	}
+	if e.large { // decrypting leaves garbage, which must not double a heap full of keys
+		defer debug.SetGCPercent(debug.SetGCPercent(tightGCPercent))
 	}
 	if _, err := program.Evaluate(e.ctx, 0, e.progress("measuring noise")); err != nil {
 		return nil, err

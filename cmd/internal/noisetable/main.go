@@ -12,6 +12,7 @@ import (
 	"log"
 	"math"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -112,6 +113,7 @@ func measure(ctx context.Context, c cases.Case, target cases.Target) (m measured
 	}
 	m.scheme = predicted.Params.Scheme.String()
 	for start := time.Now(); m.keys < *keys && (m.keys == 0 || time.Since(start).Seconds() < *seconds); m.keys++ {
+		runtime.GC() // the last keys may take gigabytes
 		report, err := engine.Evaluate(ctx, backends.Request{Module: lowered, Entry: entry, Args: args, Noise: true})
 		if err != nil {
 			return m, err

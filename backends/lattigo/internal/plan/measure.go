@@ -36,10 +36,15 @@ func (l *lowering) measure(v tape.Value, twins []graph.Ref) {
 		twin := p.recorded.Clear(v, operands[0], operands[1])
 		packTwin(c.Out[0], twin)
 
-		ct := s.export(c.In[:limbs], e.Level)
+		level := e.Level
 		if s.Client.Params.Scheme == rlwekit.CKKS {
-			ct.Resize(ct.Degree(), min(e.Level, levelToHold(s.Client.Params, twin.Reals, p.scaling[v].Scale.Real)))
+			level = min(level, levelToHold(s.Client.Params, twin.Reals, p.scaling[v].Scale.Real))
 		}
+		var lowest []limb.Limb
+		for poly := range slices.Chunk(c.In[:limbs], e.Level+1) {
+			lowest = append(lowest, poly[:level+1]...)
+		}
+		ct := s.export(lowest, level)
 		found, err := s.Client.Decrypt(ct, p.scaling[v].Scale)
 		if err != nil {
 			return err
