@@ -67,7 +67,7 @@ func (l *lowering) expression(e ast.Expr, t types.Type) string {
 	case *ast.Ident:
 		return l.objectValue(e, t)
 	case *ast.FuncLit:
-		return "func" + l.function(l.info.TypeOf(e).(*types.Signature), e.Body)
+		return l.closure(operand{"func" + l.function(l.info.TypeOf(e).(*types.Signature), e.Body), t})
 	case *ast.CompositeLit:
 		if is[*types.Pointer](t) { // its type was left out, in a literal that holds pointers
 			return "(&" + l.literal(e, deref(t)) + ")"
@@ -106,6 +106,12 @@ func (l *lowering) expression(e ast.Expr, t types.Type) string {
 		return l.binary(l.value(e.X), e.Op, l.value(e.Y))
 	}
 	panic(fmt.Sprintf("%T", e))
+}
+
+// closure makes a literal in a frame of its own. Whenever one returns, yaegi writes to the frame that made it,
+// which races with that frame's making the next.
+func (l *lowering) closure(literal operand) string {
+	return l.inline(literal.typ, func() { l.emit("return %s", l.temporary(literal).text) })
 }
 
 func keyOf(t types.Type) types.Type {

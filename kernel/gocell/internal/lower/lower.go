@@ -145,7 +145,7 @@ func (p *Program) Statement(s ast.Stmt, info *types.Info, keeps map[types.Object
 			}
 		}
 		l.globals = keeps
-		body := l.body(types.NewSignatureType(nil, nil, nil, nil, nil, false), s, func() {
+		body := l.body(thunkType, s, func() {
 			if e, ok := s.(*ast.ExprStmt); ok && show != nil {
 				l.show(e.X, show)
 			} else {

@@ -148,7 +148,7 @@ func (l *lowering) statement(s ast.Stmt) {
 		channel := l.temporary(l.value(s.Chan))
 		l.emit("%s <- %s", channel.text, l.temporary(operand{l.valueAs(s.Value, elemOf(channel.typ)), elemOf(channel.typ)}).text)
 	case *ast.GoStmt:
-		l.emit("go func() { %s }()", l.later(s.Call))
+		l.emit("go %s()", l.temporary(operand{l.closure(operand{"func() { " + l.later(s.Call) + " }", thunkType}), thunkType}).text)
 	case *ast.DeferStmt:
 		l.emit("%s(%s, func() { %s })", l.native("defer", (*boxed.Deferred).Add), l.deferred, l.later(s.Call))
 	case *ast.ReturnStmt:

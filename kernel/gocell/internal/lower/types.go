@@ -15,9 +15,10 @@ import (
 const anyText = "interface{}"
 
 var (
-	anyType  = types.Universe.Lookup("any").Type()
-	boolType = types.Typ[types.Bool]
-	intType  = types.Typ[types.Int]
+	anyType   = types.Universe.Lookup("any").Type()
+	boolType  = types.Typ[types.Bool]
+	intType   = types.Typ[types.Int]
+	thunkType = types.NewSignatureType(nil, nil, nil, nil, nil, false)
 )
 
 func (l *lowering) typeOf(e ast.Expr) types.Type { return l.concrete(l.info.TypeOf(e)) }
