@@ -18,6 +18,12 @@ func HasRole(fn *ir.Op, role string) bool {
 	return slices.ContainsFunc(roles, func(a ir.Attr) bool { return ir.Equal(a, ir.StringAttr(role)) })
 }
 
+// IsHelper reports whether HEIR has added a function beside an entry: for its client, or for a part of its work.
+func IsHelper(fn *ir.Op) bool {
+	owner, named := ir.AsString(Interface(fn).Get("func_name"))
+	return named && owner != fn.StringAttr("sym_name") && !HasRole(fn, "entry") && ir.LookupSymbol(fn, owner) != nil
+}
+
 // Extend brings a function's stages up to date after a compiler that does not record them has
 // rewritten it. Was is the function as that compiler got it.
 func Extend(fn, was *ir.Op) error {

@@ -43,7 +43,7 @@ func findFunction(m *ir.Module, name string) (*ir.Op, error) {
 			continue
 		}
 		own := op.StringAttr("sym_name")
-		if own == name || "@"+own == name || name == "" && op.StringAttr("sym_visibility") != "private" && !isHelper(op) {
+		if own == name || "@"+own == name || name == "" && op.StringAttr("sym_visibility") != "private" && !boundary.IsHelper(op) {
 			return op, nil
 		}
 		names = append(names, own)
@@ -55,12 +55,6 @@ func findFunction(m *ir.Module, name string) (*ir.Op, error) {
 }
 
 func hasBody(op *ir.Op) bool { return op.Name() == "func.func" && !op.Body().Empty() }
-
-// isHelper reports whether HEIR has added a function beside the one that it compiled.
-func isHelper(fn *ir.Op) bool {
-	owner, named := ir.AsString(boundary.Interface(fn).Get("func_name"))
-	return named && owner != fn.StringAttr("sym_name") && !boundary.HasRole(fn, "entry") && ir.LookupSymbol(fn, owner) != nil
-}
 
 // Run lowers the source function's arguments, runs the function and lifts its results.
 func (e Entry) Run(m *interp.Machine, args []interp.Value) ([]interp.Value, error) {

@@ -141,7 +141,7 @@ func chooseFunctions(c *pass.Context, m *ir.Module) (entries, helpers []*ir.Op) 
 		}
 	}
 	for _, f := range fn.All(m) {
-		if reach(f, called); !addedByHEIR(f) && holds(f, lwe.Decrypt) && holds(f, lwe.Decode) {
+		if reach(f, called); !boundary.IsHelper(f) && holds(f, lwe.Decrypt) && holds(f, lwe.Decode) {
 			diag.Noticef(c, "@%s decrypts and decodes, which is the host's work, so it stays as it is", fn.Name(f))
 			kept[f] = true
 			reach(f, kept)
@@ -150,7 +150,7 @@ func chooseFunctions(c *pass.Context, m *ir.Module) (entries, helpers []*ir.Op) 
 	for _, f := range fn.All(m) {
 		switch {
 		case kept[f]:
-		case called[f] && !fn.IsPublic(f), addedByHEIR(f):
+		case called[f] && !fn.IsPublic(f), boundary.IsHelper(f):
 			helpers = append(helpers, f)
 		case touchesScheme(f):
 			entries = append(entries, f)
@@ -159,12 +159,6 @@ func chooseFunctions(c *pass.Context, m *ir.Module) (entries, helpers []*ir.Op) 
 		}
 	}
 	return entries, slices.DeleteFunc(helpers, func(f *ir.Op) bool { return kept[f] })
-}
-
-// addedByHEIR reports whether a function is one of those beside an entry: for its client, or for a part of its work.
-func addedByHEIR(f *ir.Op) bool {
-	owner, named := ir.AsString(boundary.Interface(f).Get("func_name"))
-	return named && owner != fn.Name(f) && !boundary.HasRole(f, "entry") && ir.LookupSymbol(f, owner) != nil
 }
 
 func holds(f *ir.Op, kind lwe.Kind) bool {
