@@ -132,6 +132,8 @@ func (l *lowering) binary(a operand, op token.Token, b operand) string {
 	switch {
 	case (op == token.SHL || op == token.SHR) && !has(b.typ, types.IsInteger): // a constant such as 1.0
 		b.text = "int(" + b.text + ")"
+	case op == token.LAND || op == token.LOR: // yaegi takes a first step that does nothing, such as naming a type, for the branch
+		a.text = fmt.Sprintf("(%s == %s)", l.constant(constant.MakeBool(true), a.typ), a.text)
 	case op == token.EQL:
 		return l.equal(a, b)
 	case op == token.NEQ && has(a.typ, types.IsOrdered) && has(b.typ, types.IsOrdered):

@@ -39,6 +39,7 @@ func TestCells(t *testing.T) {
 		"refused":           {"type S struct{}\nfunc (S) Int63() int64 { return 1 }\nfunc (S) Seed(int64) {}", "", "rand.New(S{})", "!as rand.Source is not available", "json.Marshal(struct{ S }{})", "!embedded fields", "func (S) GoString() string { return `` }", "!write String", "func F[T any]() { type L []T }\nF[int]()", "!inside a generic function", "S{}", "{}"},
 		"writer":            {"type W struct{ n int }\nfunc (w *W) Write(p []byte) (int, error) { w.n += len(p); return len(p), nil }\nw := &W{}; fmt.Fprint(w, 123); w.n", "3"},
 		"many goroutines":   {"var wg sync.WaitGroup\nvar sum atomic.Int64\nfor i := range 300 { wg.Add(1); go func() { sum.Add(int64(i)); wg.Done() }(); wg.Go(func() { sum.Add(1) }) }\nwg.Wait()\nsum.Load()", "45150"},
+		"conversion first":  {"n, ok := 3, []bool{true}\nfloat64(n) > 2.5 && n < 4", "true", "(uint64(uint32(n)) == 2 || n == 3) && ok[0]", "true", "func f() int { if (ok)[0] && int8(n) == 3 { return 1 }; return 2 }\nf()", "1"},
 		"old values":        {"type T struct{ a int }\nv := T{1}", "", "type T struct{ b string }\nv.a", "1", "v = T{}", "!a type declared again"},
 		"order":             {"func show() int { return later + early }\nearly := 1\ngot := show()\nvar later = two()\nfunc two() int { return 2 }\ngot", "3", "func a(n int) int { if n == 0 { return 7 }; return b(n) }\nk := 2\nfunc b(n int) int { return a(n-1) }\na(k)", "7"},
 		"constant operand":  {"const on = false\nfunc f(x uint64) bool { return x > 0 && on }\nf(1)", "false", "n := 4; p := &n; []int{*p % 3}", "[1]"},
