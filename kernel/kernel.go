@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"fhelab/kernel/report"
-	"fhelab/kernel/session"
-	"fhelab/kernel/wire"
+	"fhelab/kernel/internal/report"
+	"fhelab/kernel/internal/session"
+	"fhelab/kernel/internal/wire"
 	"fhelab/notebooks"
 )
 
@@ -57,3 +57,6 @@ func Run(ctx context.Context, options RunOptions) error {
 	err := report.Run(ctx, withPapermill{s}, options)
 	return errors.Join(err, s.Close())
 }
+
+// ServeIfWorker must be the first call in main. In the process that runs Go cells it never returns.
+func ServeIfWorker() { session.ServeIfWorker() }

@@ -17,7 +17,7 @@ import (
 	"fhelab/compiler/diag"
 	"fhelab/compiler/pass"
 	"fhelab/internal/version"
-	"fhelab/kernel/session"
+	"fhelab/kernel"
 	_ "fhelab/passes"
 )
 
@@ -46,7 +46,7 @@ func main() {
 	if len(os.Args) < 2 || !slices.Contains([]string{"opt", "eval", "translate"}, os.Args[1]) {
 		heap.Restore()
 	}
-	session.ServeIfWorker()
+	kernel.ServeIfWorker()
 	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 

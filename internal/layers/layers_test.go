@@ -16,8 +16,8 @@ var mayImport = []struct {
 	part   string
 	others []string
 }{
-	{"kernel/wire", []string{"kernel/internal", "internal"}},
-	{"kernel/session", []string{"kernel/internal", "kernel/render", "kernel/gocell", "compiler", "passes", "backends", "internal", "install"}},
+	{"kernel/internal/wire", []string{"kernel/internal/cell", "kernel/internal/nbformat", "internal"}},
+	{"kernel/internal/session", []string{"kernel/internal/cell", "kernel/internal/bridge", "kernel/internal/lab", "kernel/internal/render", "kernel/internal/gocell", "compiler", "passes", "backends", "internal", "install"}},
 	{"kernel", []string{"compiler", "passes", "backends", "internal", "install", "notebooks"}},
 	{"compiler", []string{"internal"}},
 	{"passes", []string{"compiler", "internal"}},

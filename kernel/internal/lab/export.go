@@ -8,8 +8,8 @@ import (
 	"fhelab/compiler/diag"
 	"fhelab/compiler/model"
 	"fhelab/internal/host"
-	"fhelab/kernel/gocell"
 	"fhelab/kernel/internal/bridge"
+	"fhelab/kernel/internal/gocell"
 )
 
 // worker is the process that this package runs in.

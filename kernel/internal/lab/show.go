@@ -5,7 +5,7 @@ import (
 
 	"fhelab/compiler/model"
 	"fhelab/kernel/internal/cell"
-	"fhelab/kernel/render"
+	"fhelab/kernel/internal/render"
 )
 
 func show(output cell.Output) {
