@@ -75,7 +75,7 @@ func readsElements(f *ir.Op) bool {
 func (b *body) vectorize() error {
 	block, g := b.f.Body(), b.g
 	types, args := ir.TypesOf(block.Last().Operands()), slices.Clone(block.Args)
-	wrapped := slices.ContainsFunc(args, func(v *ir.Value) bool { return secret.Is(v.Type) })
+	wrapped := slices.ContainsFunc(slices.Concat(ir.TypesOf(args), types), secret.Is)
 	for i, arg := range args {
 		if secret.Is(arg.Type) {
 			args[i] = g.Entry.AddArg(arg.Type.Stored())
