@@ -220,12 +220,8 @@ func (b *booleanizer) trace(machine *interp.Machine) (results []word.Word, err e
 			in[i] = b.input(v)
 		}
 	}
-	for op := range generic.Walk() {
-		for _, v := range op.Operands() {
-			if op != generic && !generic.Encloses(v) {
-				machine.Bind(v, b.public(v))
-			}
-		}
+	for v := range generic.Captures() {
+		machine.Bind(v, b.public(v))
 	}
 	b.Attach(machine, generic)
 	out, err := machine.Eval(generic, in)

@@ -80,11 +80,9 @@ func Captures(op *ir.Op) (values []*ir.Value) {
 		return op.Operands()
 	}
 	seen := map[*ir.Value]bool{}
-	for inner := range op.Walk() {
-		for _, v := range inner.Operands() {
-			if !seen[v] && !op.Encloses(v) {
-				seen[v], values = true, append(values, v)
-			}
+	for _, v := range slices.AppendSeq(op.Operands(), op.Captures()) {
+		if !seen[v] {
+			seen[v], values = true, append(values, v)
 		}
 	}
 	return values
